@@ -1,0 +1,134 @@
+"""The columns of a table and the rules for reading them, decided at fit and stored."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from prepkit_core.errors import PrepkitError
+from prepkit_core.table.cells import narrow
+from prepkit_core.table.inference import infer_specs
+from prepkit_core.table.labels import known_labels
+from prepkit_core.table.names import locate, refuse_repeated
+from prepkit_core.table.source import Source, open_source
+from prepkit_core.table.spec import ColumnSpec
+from prepkit_core.table.table import Table
+
+MAX_COLUMNS = 20_000
+
+
+@attrs.frozen
+class Schema:
+    """Column specs in input order. Unless `named`, columns are x0, x1, ... and go by position."""
+
+    columns: tuple[ColumnSpec, ...]
+    named: bool = attrs.field(default=True, validator=attrs.validators.instance_of(bool))
+
+    @classmethod
+    def infer(cls, data: Any, types: Mapping[str, str] | None = None) -> tuple["Schema", Table]:
+        """Type the columns of a frame, array or list of rows, and read them.
+
+        `types` maps a column to number, category or date, with an optional rule after a colon.
+        """
+        source = open_source(data)
+        _check_size(source)
+        names = source.header or [f"x{position}" for position in range(source.n_columns)]
+        refuse_repeated(names)
+        types = types or {}
+        declared = [names[position] for position in locate(list(map(str, types)), names)]
+        cells = {name: narrow(source.column(position)) for position, name in enumerate(names)}
+        specs = infer_specs(cells, dict(zip(declared, types.values(), strict=True)))
+        columns = {spec.name: spec.read(cells[spec.name]) for spec in specs}
+        specs = [
+            attrs.evolve(spec, labels=known_labels(columns[spec.name]))
+            if spec.kind == "category"
+            else spec
+            for spec in specs
+        ]
+        table = Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
+        return cls(tuple(specs), named=source.header is not None), table
+
+    def read(self, data: Any, needed: Collection[str] | None = None) -> Table:
+        """Read the needed columns (all by default) of new data by the stored rules.
+
+        Besides what `infer` takes, `data` may be a dict of cells or columns, or a list of dicts.
+        """
+        source = open_source(data)
+        wanted = None if needed is None else set(needed)
+        positions = [
+            position
+            for position, spec in enumerate(self.columns)
+            if wanted is None or spec.name in wanted
+        ]
+        specs = [self.columns[position] for position in positions]
+        if source.header is not None and (self.named or _is_keyed(data)):
+            taken = [spec.name for spec in self.columns]
+            positions = locate([spec.name for spec in specs], source.header, taken)
+        elif source.n_columns != len(self.columns):
+            raise PrepkitError(
+                f"X has {source.n_columns} features, but the recipe is expecting"
+                f" {len(self.columns)} features as input. Columns without names go by position."
+            )
+        columns = {}
+        for spec, position in zip(specs, positions, strict=True):
+            if source.row is None:
+                columns[spec.name] = spec.read(source.column(position))
+            else:
+                dtype = object if spec.kind == "category" else float
+                columns[spec.name] = np.array([spec.read_cell(source.row[position])], dtype)
+        return Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
+
+    def to_json(self) -> dict[str, Any]:
+        """The schema as plain data, leaving out the rules that are at their defaults."""
+        columns = [
+            attrs.asdict(
+                spec,
+                filter=lambda field, value: value != field.default,
+                value_serializer=lambda _, __, value: (
+                    list(value) if type(value) is tuple else value
+                ),
+            )
+            for spec in self.columns
+        ]
+        return {"named": self.named, "columns": columns}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Schema":
+        """Rebuild a schema from `to_json`'s data, refusing anything else."""
+        try:
+            if not isinstance(data["columns"], list) or len(data["columns"]) > MAX_COLUMNS:
+                raise TypeError(f"'columns' must be a list of at most {MAX_COLUMNS:,}")
+            specs = tuple(
+                ColumnSpec(**{key: _frozen(value) for key, value in column.items()})
+                for column in data["columns"]
+            )
+            refuse_repeated(spec.name for spec in specs)
+            return cls(specs, data["named"])
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            cause = f"{type(error).__name__}: {error.args[0]!s:.200}"
+            raise PrepkitError(f"The stored column types are not valid ({cause}).") from error
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _is_keyed(data: Any) -> bool:
+    """Whether the data is made of dicts, whose order says nothing about positions."""
+    return isinstance(data, Mapping | list | tuple)
+
+
+def _check_size(source: Source) -> None:
+    shape = (source.n_rows, source.n_columns)
+    for size, noun, term in zip(shape, ("rows", "columns"), ("sample", "feature"), strict=True):
+        if size == 0:
+            raise PrepkitError(
+                f"The data has no {noun}: 0 {term}(s) (shape={shape}) while a minimum of 1 is"
+                " required."
+            )
+    if source.n_columns > MAX_COLUMNS:
+        raise PrepkitError(
+            f"The data has {source.n_columns:,} columns, and the limit is {MAX_COLUMNS:,}."
+            " Drop some, or transpose the table if its rows are stored as columns."
+        )

@@ -1,0 +1,161 @@
+"""How one column is read: its kind, and the spelling rules that were decided at fit."""
+
+import functools
+import math
+from typing import Any, get_args
+
+import attrs
+import numpy as np
+from attrs.validators import deep_iterable, in_, instance_of, optional
+
+from prepkit_core.errors import PrepkitError
+from prepkit_core.table.cells import (
+    Cells,
+    as_text,
+    factorize,
+    is_missing_value,
+    map_cells,
+    narrow,
+)
+from prepkit_core.table.dates import (
+    ORDERS,
+    date_readings,
+    formatted_date,
+    native_dates,
+    plain_dates,
+)
+from prepkit_core.table.labels import fold, label_of
+from prepkit_core.table.numbers import OTHER_MARK, native_numbers, number_readings, plain_numbers
+from prepkit_core.table.table import Kind
+
+
+@attrs.frozen
+class ColumnSpec:
+    """A column's name, kind and parsing rules.
+
+    Attributes:
+        decimal: The decimal mark, which settles a cell such as 1,234.
+        grouped: Whether the other mark is known to separate thousands.
+        date_format: A field order ("dmy", "mdy", "ymd") or a `strptime` format, if one is needed.
+        lenient: Whether a cell that is no number or date is missing rather than an error.
+        verbatim: Whether NA, None and the like are labels rather than missing.
+        labels: The labels seen at fit to which other spellings are matched.
+    """
+
+    name: str = attrs.field(validator=instance_of(str))
+    kind: Kind = attrs.field(validator=in_(get_args(Kind)))
+    decimal: str = attrs.field(default=".", validator=in_(tuple(OTHER_MARK)))
+    grouped: bool = attrs.field(default=False, validator=instance_of(bool))
+    date_format: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
+    lenient: bool = attrs.field(default=False, validator=instance_of(bool))
+    verbatim: bool = attrs.field(default=False, validator=instance_of(bool))
+    labels: tuple[str, ...] = attrs.field(
+        default=(), validator=deep_iterable(instance_of(str), instance_of(tuple)), repr=False
+    )
+
+    def read_cell(self, cell: Any) -> float | str | None:
+        """Read one cell. The bulk paths of `read` are shortcuts to the same values."""
+        if self.kind == "category":
+            label = label_of(cell, self.verbatim)
+            return label and self._labels_by_fold.get(fold(label), label)
+        if self.kind == "number" and type(cell) is float:
+            value: float | None = cell
+        elif is_missing_value(cell):
+            return math.nan
+        else:
+            value = self._number(cell) if self.kind == "number" else self._date(cell)
+        if value is None and not self.lenient:
+            raise self.stray_cell_error(cell)
+        return value if value is not None and math.isfinite(value) else math.nan
+
+    def read(self, cells: Cells) -> np.ndarray:
+        """Read a whole column into the array that a Table holds."""
+        cells = narrow(cells)
+        if self.kind == "category":
+            return map_cells(cells, self.read_cell, object)
+        values = native_numbers(cells) if self.kind == "number" else native_dates(cells)
+        if values is None:
+            values = self._read_spelled(cells)
+        infinite = np.isinf(values)
+        return np.where(infinite, np.nan, values) if infinite.any() else values
+
+    def stray_cell_error(self, cell: object) -> PrepkitError:
+        """The error for a cell that is not of this column's kind."""
+        rule = f" in the format {self.date_format}" if self.date_format else ""
+        return PrepkitError(
+            f"Column {self.name!r} holds {self.kind}s, but {cell!r:.80} is not a {self.kind}{rule}."
+            f" Correct it, or fit with {self.option(f'{self.kind}:lenient')} to count such cells as"
+            f" missing, or with {self.option('category')} to read every cell as a label."
+        )
+
+    def ambiguous_cell_error(self, cell: object) -> PrepkitError:
+        """The error for a cell that has two readings."""
+        if self.kind == "number":
+            choices = (
+                f"{self.option('number:.')} if the decimal mark is a point, or with"
+                f" {self.option('number:,')} if it is a comma"
+            )
+        else:
+            choices = (
+                f"{self.option('date:dmy')} if the day comes first, with date:mdy if the month"
+                " does, or with date:ymd if the year does"
+            )
+        plain = "1234.5" if self.kind == "number" else "2024-01-31"
+        return PrepkitError(
+            f"Column {self.name!r}: the {self.kind} {cell!r} is ambiguous. Write its {self.kind}s"
+            f" like {plain}, or fit with {choices}."
+        )
+
+    def option(self, declaration: str) -> str:
+        """The command-line option that declares this column's type."""
+        argument = f"{self.name}={declaration}"
+        return f"--type {argument if self.name.isidentifier() else repr(argument)}"
+
+    @functools.cached_property
+    def _labels_by_fold(self) -> dict[str, str]:
+        return {fold(label): label for label in self.labels}
+
+    def _number(self, cell: object) -> float | None:
+        readings = number_readings(cell)
+        if is_ambiguous(readings) and not self.grouped and self.decimal not in str(cell):
+            raise self.ambiguous_cell_error(cell)
+        return readings.get(self.decimal, readings.get(OTHER_MARK[self.decimal]))
+
+    def _date(self, cell: object) -> float | None:
+        readings = date_readings(cell)
+        if self.date_format in ORDERS:
+            return readings.get(self.date_format)
+        if self.date_format:
+            text = cell.strip() if isinstance(cell, str) else str(label_of(cell))
+            if (value := formatted_date(text, self.date_format)) is not None:
+                return value
+        if is_ambiguous(readings):
+            raise self.ambiguous_cell_error(cell)
+        return next(iter(readings.values()), None)
+
+    def _read_spelled(self, cells: Cells) -> np.ndarray:
+        text = as_text(cells)
+        if text is None or self.date_format not in (None, *ORDERS):
+            return map_cells(cells, self.read_cell, float)
+        values = plain_numbers(text, self.decimal) if self.kind == "number" else plain_dates(text)
+        rest = np.isnan(values) & ~cells.isna()
+        if rest.any():
+            values = values.copy()
+            values[rest] = map_cells(cells[rest], self.read_cell, float)
+            if self.kind == "number":
+                self._refuse_mixed_marks(cells, cells[rest])
+        return values
+
+    def _refuse_mixed_marks(self, cells: Cells, unusual: Cells) -> None:
+        """Next to 2,5 the stored rule cannot be trusted to read 1.234, and the reverse."""
+        other = OTHER_MARK[self.decimal]
+        suspects = (cell for cell in factorize(unusual)[1] if other in cell)
+        if any(list(number_readings(cell)) == [other] for cell in suspects):
+            for cell in factorize(cells)[1]:
+                if is_ambiguous(number_readings(cell)):
+                    raise self.ambiguous_cell_error(cell)
+
+
+def is_ambiguous(readings: dict[str, float]) -> bool:
+    """Whether a cell's readings disagree."""
+    return len(set(readings.values())) > 1
