@@ -1,0 +1,101 @@
+"""Find the table in a grid of cells that may also hold titles and blank rows or columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from prepkit_core.errors import PrepkitError
+from prepkit_core.table.names import refuse_repeated
+from prepkit_core.table.numbers import number_readings
+
+Row = Sequence[str]
+
+HEAD_ROWS = 200
+"""How many rows are looked at to find the separator and the header."""
+
+
+def filled(row: Row) -> list[str]:
+    """A row's cells that are not blank."""
+    return [cell for cell in row if cell.strip()]
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row that is not blank, and how many rows have it."""
+    counts = Counter(len(row) for row in rows if filled(row))
+    return max(counts.items(), key=lambda entry: entry[::-1], default=(0, 0))
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The position of the header among the first rows: what stands above it is a title."""
+    used = [position for position, row in enumerate(rows) if filled(row)]
+    if not used:
+        raise PrepkitError("it is empty.")
+    width = usual_width(rows)[0]
+    n_columns = len({at for row in rows for at, cell in enumerate(row[:width]) if cell.strip()})
+    for position in used:
+        row = rows[position]
+        n_filled = len(filled(row))
+        index_and_one_name = len(row) == n_columns == 2 and row[1].strip()
+        if len(row) == width and (2 * n_filled > n_columns or index_and_one_name):
+            if position > used[0] and _are_titles(rows[:position], n_filled) and _are_names(row):
+                return position
+            break
+    return used[0]
+
+
+def _are_titles(rows: Sequence[Row], n_names: int) -> bool:
+    set_apart = not filled(rows[-1])
+    return set_apart or all(
+        2 * len(filled(row)) <= n_names or row[0].startswith("#") for row in rows
+    )
+
+
+def _are_names(row: Row) -> bool:
+    """Words, or numbers that count up as positions and years do, rather than a row of data."""
+    cells = filled(row)
+    numbers = [next(iter(found.values())) for found in map(number_readings, cells) if found]
+    steps = np.diff(numbers)
+    counting = len(numbers) > 2 and steps[0] > 0 and bool((steps == steps[0]).all())
+    return 2 * len(numbers) < len(cells) or counting
+
+
+def to_frame(header: Row, body: pd.DataFrame) -> pd.DataFrame:
+    """Name the columns, and leave out blank rows and the empty columns that have no name.
+
+    The number of blank rows between rows of data is kept in `attrs["blank_rows"]`.
+    """
+    names = [name.strip() for name in header]
+    if all(map(number_readings, names)) and not _are_names(names) and not _are_positions(names):
+        raise PrepkitError(f"its first row, {names[:5]}, is numbers. Add a row of column names.")
+    body.columns = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
+    refuse_repeated(body.columns)
+    unnamed = (column for column, name in zip(body.columns, names, strict=True) if not name)
+    body = body.drop(columns=[column for column in unnamed if body[column].isna().all()])
+    names = list(body.columns)
+    blank = _rows_equal(body, [None] * len(names))
+    if len(names) == 1:
+        # With one column, a blank row between values is a missing cell.
+        blank = np.logical_and.accumulate(blank[::-1])[::-1]
+    elif (repeats := _rows_equal(body, names)).any() and not _are_positions(names):
+        raise PrepkitError(
+            f"the header is repeated as row {repeats.argmax() + 1:,} of the data. Remove that row."
+        )
+    if blank.any():
+        body = body[~blank].reset_index(drop=True)
+    body.attrs["blank_rows"] = int(np.trim_zeros(~blank).size - len(body))
+    return body
+
+
+def _are_positions(names: Row) -> bool:
+    return list(names) == list(map(str, range(len(names))))
+
+
+def _rows_equal(body: pd.DataFrame, cells: Sequence[str | None]) -> np.ndarray:
+    equal = np.ones(len(body), dtype=bool)
+    for name, cell in zip(body.columns, cells, strict=True):
+        if not equal.any():
+            break
+        equal &= (body[name].isna() if cell is None else body[name] == cell).to_numpy()
+    return equal
