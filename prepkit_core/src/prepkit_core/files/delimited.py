@@ -88,13 +88,13 @@ def _head_rows(head: str, separator: str) -> list[list[str]]:
 
 
 def _find_separator(head: str) -> str:
-    """The separator that gives the most rows the same width as their header."""
+    """The separator that gives the largest share of rows the same width as their header."""
     scores = {}
     for separator in filter(head.__contains__, _SEPARATORS):
         rows = _head_rows(head, separator)
         if any(map(filled, rows)) and (width := len(rows[find_header(rows)])) > 1:
             usual, n_usual = usual_width(rows)
-            scores[separator] = n_usual if width == usual else 0
+            scores[separator] = n_usual / sum(1 for row in rows if filled(row)) * (width == usual)
     return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
 
 
@@ -106,6 +106,8 @@ def _without_padding(text: str, separator: str) -> str:
 
 def _parse(data: bytes, separator: str, width: int, lines_above: int) -> pa.Table:
     names = list(map(str, range(width)))
+    # A row that starts with empty quotes is a row of missing cells, so it must not look blank.
+    marks_rows = data.startswith(b'""') or b'\n""' in data
     ragged = []
 
     def skip_if_blank(row: Any) -> str:
@@ -128,7 +130,7 @@ def _parse(data: bytes, separator: str, width: int, lines_above: int) -> pa.Tabl
                 column_types=dict.fromkeys(names, pa.large_string()),
                 null_values=[""],
                 strings_can_be_null=True,
-                quoted_strings_can_be_null=width > 1 and b'\n""' not in b"\n" + data,
+                quoted_strings_can_be_null=width > 1 and not marks_rows,
             ),
         )
     except pa.ArrowInvalid as error:

@@ -39,16 +39,19 @@ def find_header(rows: Sequence[Row]) -> int:
         n_filled = len(filled(row))
         index_and_one_name = len(row) == n_columns == 2 and row[1].strip()
         if len(row) == width and (2 * n_filled > n_columns or index_and_one_name):
-            if position > used[0] and _are_titles(rows[:position], n_filled) and _are_names(row):
+            if position > used[0] and _are_titles(rows[:position], row) and _are_names(row):
                 return position
             break
     return used[0]
 
 
-def _are_titles(rows: Sequence[Row], n_names: int) -> bool:
-    set_apart = not filled(rows[-1])
-    return set_apart or all(
-        2 * len(filled(row)) <= n_names or row[0].startswith("#") for row in rows
+def _are_titles(rows: Sequence[Row], header: Row) -> bool:
+    """Set apart by a blank row, or comments, or short and ending before the last column."""
+    return not filled(rows[-1]) or all(
+        not filled(row)
+        or row[0].startswith("# ")
+        or (2 * len(filled(row)) <= len(filled(header)) and not filled(row[len(header) - 1 :]))
+        for row in rows
     )
 
 

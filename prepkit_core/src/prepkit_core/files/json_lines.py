@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import pandas as pd
@@ -10,23 +11,25 @@ import pyarrow as pa
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.names import refuse_repeated
 
+_ADVICE = "Write one object per line."
+
 
 def read_json_lines(text: str) -> pd.DataFrame:
-    """Read one row per line. The fields of a nested object become columns named `outer.inner`."""
+    """Read an object per line, or one array of objects. Nested fields are named `outer.inner`."""
     decoder = json.JSONDecoder(object_pairs_hook=_flatten)
+    is_array = text.lstrip().startswith("[")
     rows = []
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
+    for start, part in enumerate([text] if is_array else re.split(r"\r\n?|\n", text)):
         try:
-            row = decoder.decode(line)
+            if part.strip():
+                rows += decoder.decode(part) if is_array else [decoder.decode(part)]
         except json.JSONDecodeError as error:
             raise PrepkitError(
-                f"line {number:,} is not valid JSON ({error.msg}). Write one object per line."
+                f"line {start + error.lineno:,} is not valid JSON ({error.msg}). {_ADVICE}"
             ) from error
+    for number, row in enumerate(rows, start=1):
         if not isinstance(row, dict):
-            raise PrepkitError(f"line {number:,} is not a JSON object. Write one object per line.")
-        rows.append(row)
+            raise PrepkitError(f"record {number:,} is not a JSON object. {_ADVICE}")
     if not rows:
         raise PrepkitError("it is empty.")
     return pd.DataFrame(rows, dtype=object)

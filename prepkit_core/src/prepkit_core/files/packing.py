@@ -66,12 +66,14 @@ def decode(data: bytes, encoding: str | None) -> str:
     if encoding:
         text = data.decode(encoding)
     else:
-        text = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             data,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             threshold=10.0,  # Tables are not prose, so never reject text for looking messy.
             preemptive_behaviour=False,
-        ).best()
+        )
+        # Its own ranking puts "Â°C" above "°C", though valid UTF-8 is hardly ever an accident.
+        text = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     if text is None or "\0" in str(text):
         raise PrepkitError(
             f"it is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is a text"

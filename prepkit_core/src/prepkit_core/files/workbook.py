@@ -18,7 +18,7 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
 def read_workbook(data: bytes) -> pd.DataFrame:
-    """Read the first visible sheet that has cells. Numbers and dates keep their types."""
+    """Read the visible sheet with the most cells. Numbers and dates keep their types."""
     rows, formulas = _sheet_rows(data, computed=False)
     if formulas:
         rows, _ = _sheet_rows(data, computed=True)
@@ -40,18 +40,17 @@ def _sheet_rows(data: bytes, computed: bool) -> tuple[list[list[Any]], list[tupl
         warnings.simplefilter("ignore", UserWarning)  # About styles and other parts left unread.
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
         with contextlib.closing(book):
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows.
-                rows = list(sheet.rows) if sheet.sheet_state == "visible" else []
-                if any(rows):
-                    formulas = [
-                        (cell.row - 1, cell.column - 1)
-                        for row in rows
-                        for cell in row
-                        if cell.data_type == "f"
-                    ]
-                    return [[cell.value for cell in row] for row in rows], formulas
-    return [], []
+            sheets = (_cells(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible")
+            rows = max(sheets, key=lambda rows: sum(map(len, rows)), default=[])
+    cells = (cell for row in rows for cell in row)
+    formulas = [(cell.row - 1, cell.column - 1) for cell in cells if cell.data_type == "f"]
+    width = max(map(len, rows), default=0)
+    return [[cell.value for cell in row] + [None] * (width - len(row)) for row in rows], formulas
+
+
+def _cells(sheet: Any) -> list[Any]:
+    sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
+    return list(sheet.rows)
 
 
 def write_workbook(table: pa.Table, path: Path) -> None:

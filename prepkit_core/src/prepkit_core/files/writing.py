@@ -1,6 +1,7 @@
 """Write a frame in the format that its file name asks for."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -14,8 +15,12 @@ from prepkit_core.files.outputs import atomic_path
 from prepkit_core.files.packing import extensions, pack
 from prepkit_core.files.workbook import write_workbook
 
-_BINARY_WRITERS = {".parquet": pq.write_table, ".pq": pq.write_table, ".xlsx": write_workbook}
-_TEXT_WRITERS = {
+_BINARY_WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
+    ".parquet": pq.write_table,
+    ".pq": pq.write_table,
+    ".xlsx": write_workbook,
+}
+_TEXT_WRITERS: dict[str, Callable[[pa.Table], bytes]] = {
     ".csv": functools.partial(delimited_bytes, separator=","),
     ".tsv": functools.partial(delimited_bytes, separator="\t"),
     ".jsonl": json_lines_bytes,

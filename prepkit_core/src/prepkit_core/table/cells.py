@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from prepkit_core.errors import PrepkitError
+
 Cells: TypeAlias = Any
 """A one-dimensional NumPy array or pandas extension array."""
 
@@ -37,9 +39,11 @@ def is_missing_value(cell: object) -> bool:
 
 def narrow(cells: Cells) -> Cells:
     """Move objects that are all of one type into an array of that type, which is read faster."""
-    if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "OU":
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "OUc":
         return cells
     content = pd.api.types.infer_dtype(cells)
+    if content == "complex":
+        raise PrepkitError("Complex data not supported. Use the real and imaginary parts.")
     dtype = {"string": "str", "floating": "Float64", "integer": "Int64", "boolean": "boolean"}
     try:
         return pd.array(cells, dtype=dtype[content]) if content in dtype else cells
@@ -60,7 +64,7 @@ def factorize(cells: Cells) -> tuple[np.ndarray, list[Any]]:
     if isinstance(cells, np.ndarray) and cells.dtype == object:
         return np.arange(len(cells)), cells.tolist()
     codes, uniques = pd.factorize(cells)
-    if uniques.dtype.kind in "mM" or uniques.dtype == np.float32:
+    if uniques.dtype.kind in "mM":
         return codes, list(uniques)
     return codes, uniques.tolist()
 
@@ -68,4 +72,4 @@ def factorize(cells: Cells) -> tuple[np.ndarray, list[Any]]:
 def map_cells(cells: Cells, parse: Callable[[Any], Any], dtype: type) -> np.ndarray:
     """Parse each distinct cell once."""
     codes, uniques = factorize(cells)
-    return np.array([*map(parse, uniques), parse(None)], dtype=dtype)[codes]
+    return np.array([*map(parse, uniques), parse(None)], dtype=dtype).take(codes)

@@ -10,7 +10,7 @@ import pandas as pd
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import Cells, as_text, factorize, is_missing_value
 from prepkit_core.table.dates import ORDERS, date_readings
-from prepkit_core.table.numbers import OTHER_MARK, cast_numbers, number_readings
+from prepkit_core.table.numbers import OTHER_MARK, cast_numbers, number_readings, unit_of
 from prepkit_core.table.spec import ColumnSpec, is_ambiguous
 
 _SAMPLE_SIZE = 200
@@ -45,11 +45,15 @@ class _Evidence:
             spec = spec or ColumnSpec(name, "date" if cells.dtype.kind == "M" else "number")
             return cls(attrs.evolve(spec, lenient=spec.lenient or bool(pd.isna(cells).all())))
         if spec is None and isinstance(cells.dtype, pd.CategoricalDtype):
-            return cls(ColumnSpec(name, "category"))
+            # Among declared categories these two are labels, as they would otherwise be left out.
+            verbatim = not {"None", "NA"}.isdisjoint(cells.categories.tolist())
+            return cls(ColumnSpec(name, "category", verbatim=verbatim))
         distinct = _distinct(cells)
         spec = spec or _spec_by_content(name, distinct, len(cells))
         if spec.kind == "category":
             return cls(spec)
+        if declaration is None and spec.kind == "number":
+            _refuse_mixed_units(spec, distinct)
         return cls(spec, _common_rules(spec, distinct), distinct)
 
     def settle(self, shown: set[str]) -> ColumnSpec:
@@ -98,8 +102,10 @@ def _declared(name: str, declaration: str) -> ColumnSpec:
 def _distinct(cells: Cells) -> list[Any]:
     """The distinct cells that hold a value; only a sample, where they are all plain numbers."""
     text = as_text(cells)
-    if text is not None and cast_numbers(text) is not None:
-        cells = _sample(cells[~cells.isna()] if text.null_count else cells)
+    if text is not None and any(cast_numbers(text, mark) is not None for mark in OTHER_MARK):
+        sample = [cell for cell in factorize(_sample(cells))[1] if not is_missing_value(cell)]
+        if sample and not all(is_ambiguous(number_readings(cell)) for cell in sample):
+            return sample
     return [cell for cell in factorize(cells)[1] if not is_missing_value(cell)]
 
 
@@ -125,6 +131,15 @@ def _spec_by_content(name: str, distinct: list[Any], n_rows: int) -> ColumnSpec:
         if many_values or few_repeats:
             raise spec.stray_cell_error(strays[0])
     return ColumnSpec(name, "category")
+
+
+def _refuse_mixed_units(spec: ColumnSpec, distinct: list[Any]) -> None:
+    units = {unit_of(cell) for cell in _sample(distinct) if isinstance(cell, str)}
+    if len(signs := sorted(filter(None, units))) > 1:
+        raise PrepkitError(
+            f"Column {spec.name!r} mixes the units {' and '.join(signs)}. Convert it to one, or"
+            f" fit with {spec.option('number')} to ignore them."
+        )
 
 
 def _reader(spec: ColumnSpec) -> Callable[[object], dict[str, float]]:

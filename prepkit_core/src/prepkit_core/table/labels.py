@@ -1,12 +1,15 @@
 """One spelling for each category, whichever type or format it came in."""
 
 import re
+import unicodedata
 from collections import Counter
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 
 from prepkit_core.table.cells import MISSING_LABELS, is_null
+from prepkit_core.table.names import fold_case
 
 MAX_KNOWN_LABELS = 1_000
 MAX_KNOWN_LENGTH = 200
@@ -19,11 +22,13 @@ _BOOLEANS = {"true": "True", "false": "False"}
 def label_of(cell: object, verbatim: bool = False) -> str | None:
     """A cell as a label, or None if it is missing. With `verbatim`, only blanks are missing."""
     if isinstance(cell, str):
-        text = cell.strip()
+        text = unicodedata.normalize("NFC", cell.strip())
     elif is_null(cell):
         return None
-    elif isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
+    elif isinstance(cell, float | np.floating):
+        return str(int(cell) if cell.is_integer() else float(cell))
+    elif isinstance(cell, timedelta | np.timedelta64):
+        return str(pd.Timedelta(cell))
     elif isinstance(cell, bytes):
         text = cell.decode(errors="backslashreplace").strip()
     elif isinstance(cell, pd.Timestamp | np.datetime64):
@@ -41,7 +46,7 @@ def fold(label: str) -> str:
     """What stays of a label when its letter case or its padding with zeros changes."""
     if len(label) < 40 and (numeral := _NUMERAL.fullmatch(label)):
         return f"{numeral[1]}{numeral[2]}.{numeral[3] or ''}"
-    return label.casefold()
+    return fold_case(label)
 
 
 def known_labels(labels: np.ndarray) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Find columns by name, forgiving letter case and padding."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -34,9 +35,9 @@ def locate(wanted: Sequence[str], header: Sequence[str], taken: Collection[str] 
         claimed = {*wanted, *taken}
         for position, name in enumerate(header):
             if name not in claimed:
-                similar.setdefault(_fold(name), []).append(position)
+                similar.setdefault(fold_case(name), []).append(position)
         for name in inexact:
-            if len(positions := similar.pop(_fold(name), [])) == 1:
+            if len(positions := similar.pop(fold_case(name), [])) == 1:
                 exact[name] = positions[0]
         if missing := [name for name in inexact if name not in exact]:
             raise PrepkitError(
@@ -45,5 +46,6 @@ def locate(wanted: Sequence[str], header: Sequence[str], taken: Collection[str] 
     return [exact[name] for name in wanted]
 
 
-def _fold(name: str) -> str:
-    return " ".join(name.casefold().split())
+def fold_case(text: str) -> str:
+    """Text without its letter case, its spacing and its choice among equivalent characters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -11,17 +11,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prepkit_core.table.cells import Cells
+from prepkit_core.table.cells import MISSING_LABELS, Cells
 
 OTHER_MARK = {".": ",", ",": "."}
 
+_PROBE_ROWS = 1_000
 _UNIT = r"(?:(?:US|[ACR])?[$€£¥₹₩₽₺₪₫]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|%)"
 _DECORATED = re.compile(
     rf"(?P<sign>[-+]?)\s*(?:{_UNIT}\s*(?P<inner_sign>[-+]?))?(?P<bracket>\()?(?:{_UNIT}\s*)?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
     rf"\s*{_UNIT}?(?(bracket)\)\s*{_UNIT}?|(?P<last_sign>-?))"
 )
-_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\u2019\u00a0\u202f\u2009", "-'   ")
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\u2019\u00a0\u202f\u2009", "-'   ") | {
+    full_width: full_width - 0xFEE0 for full_width in range(0xFF04, 0xFF1A)
+}
 _DIGITS = {
     mark: re.compile(
         rf"(?=.*\d)(?:\d*|[1-9]\d{{0,2}}([{group}' ])(?:\d\d\1)*\d{{3}}(?:\1\d{{3}})*)"
@@ -74,20 +77,36 @@ def native_numbers(cells: Cells) -> np.ndarray | None:
     return np.asarray(cells.to_numpy(dtype=np.float64, na_value=np.nan))
 
 
-def cast_numbers(text: pa.Array) -> np.ndarray | None:
-    """The values of a text column in which every cell is written as a program would write it."""
-    try:
-        pc.cast(text[:100], pa.float64())  # Failing on a whole column of words is slow.
-        return np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
-    except pa.ArrowInvalid:
+def unit_of(text: str) -> str | None:
+    """The currency or percent sign in a number, if it has one."""
+    found = re.search(_UNIT, text)
+    return found[0] if found else None
+
+
+def cast_numbers(text: pa.Array, mark: str = ".") -> np.ndarray | None:
+    """The values of a text column in which every cell is a bare number or missing."""
+    # Failing on a whole column of words is slow, so its first cells go first.
+    if len(text) > _PROBE_ROWS and cast_numbers(text[:_PROBE_ROWS], mark) is None:
         return None
+    if mark == ",":
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _cast(text)
+    text = pc.utf8_trim_whitespace(text)
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _cast(pc.if_else(pc.is_in(text, pa.array(MISSING_LABELS)), None, text))
+    return None
 
 
 def plain_numbers(text: pa.Array, mark: str) -> np.ndarray:
     """Read in bulk the cells that are only digits and this decimal mark; NaN for the others."""
-    if mark == "." and (values := cast_numbers(text)) is not None:
+    if (values := cast_numbers(text, mark)) is not None:
         return values
-    text = pc.utf8_trim_whitespace(text)
     plain = pc.match_substring_regex(text, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d+)?$")
-    text = pc.if_else(plain, pc.replace_substring(text, mark, "."), None)
+    return _cast(pc.if_else(plain, pc.replace_substring(text, mark, "."), None))
+
+
+def _cast(text: pa.Array) -> np.ndarray:
     return np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))

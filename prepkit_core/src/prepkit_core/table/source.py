@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import Cells
@@ -49,10 +50,8 @@ def as_cells(column: Any) -> Cells:
         column = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
     if isinstance(column, list | tuple | range):
         return np.fromiter(column, dtype=object, count=len(column))
-    if isinstance(column, pd.arrays.SparseArray) or not hasattr(column, "isna"):
+    if isinstance(column, pd.arrays.SparseArray) or not isinstance(column, ExtensionArray):
         column = np.asarray(column)
-    if column.dtype.kind == "c":
-        raise PrepkitError("Complex data not supported. Use the real and imaginary parts.")
     return column
 
 

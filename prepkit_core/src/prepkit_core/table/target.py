@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prepkit_core.errors import PrepkitError
-from prepkit_core.table.cells import Cells, as_text, is_missing_value, map_cells, narrow
+from prepkit_core.table.cells import Cells, factorize, is_missing_value, map_cells, narrow
 from prepkit_core.table.inference import infer_specs
 from prepkit_core.table.labels import label_of
-from prepkit_core.table.names import listing
+from prepkit_core.table.names import fold_case, listing
 from prepkit_core.table.numbers import native_numbers, number_readings
 from prepkit_core.table.source import as_cells
-from prepkit_core.table.spec import ColumnSpec
 
 MAX_CLASSES = 1_000
 MAX_NUMERIC_CLASSES = 30
@@ -54,13 +53,13 @@ def read_target(
     name = str(getattr(y, "name", None) or "target")
     cells = _one_column(y)
     categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-    if from_file and (categorical or as_text(narrow(cells)) is not None):
-        cells = _parse_text(name, narrow(cells), task)
+    if from_file and cells.dtype.kind in "OU":
+        cells = _parse_text(name, narrow(np.asarray(cells) if categorical else cells), task)
     present = ~np.asarray(pd.isna(cells))
     if not present.any():
         raise PrepkitError("The target has no values: every row is missing.")
     labels = np.asarray(cells[present])
-    if labels.dtype == object and (narrowed := narrow(labels)).dtype.kind in "biuf":
+    if labels.dtype.kind in "Oc" and (narrowed := narrow(labels)).dtype.kind in "biuf":
         labels = np.asarray(narrowed)
     numbers = _as_numbers(labels)
     if numbers is not None and np.isinf(numbers).any():
@@ -94,28 +93,27 @@ def _one_column(y: Any) -> Cells:
 
 def _parse_text(name: str, cells: Cells, task: str | None) -> Cells:
     """Numbers where a column of these cells would be numbers; otherwise tidy labels."""
-    text = pd.array(np.asarray(cells, dtype=object), dtype="str")
-    labels = map_cells(text, _class_label, object)
-    counts = Counter(labels[pd.notna(labels)].tolist())
-    if counts and set(counts) <= {"True", "False"}:
-        return pd.array(np.where(pd.isna(labels), None, labels == "True"), dtype="boolean")
-    values = [label for label in counts if not is_missing_value(label)]
-    few = len(counts) <= MAX_NUMERIC_CLASSES and task != "regression"
-    if not few or (values and all(map(number_readings, values))):
-        try:
-            (spec,) = infer_specs({name: text}, {name: "number"} if task == "regression" else {})
-            if spec.kind == "number":
-                return _whole_as_integers(spec.read(text))
-        except PrepkitError as error:
-            if task != "classification":
-                cause = str(error).partition(", or fit with")[0]
-                raise PrepkitError(f"{cause}, or use --task classification.") from error
+    try:
+        (spec,) = infer_specs({name: cells}, {name: "number"} if task == "regression" else {})
+        if spec.kind == "number":
+            numbers = spec.read(cells)
+            # A feature's infinity is a missing cell; a target's must not cost its row unseen.
+            gaps = np.isnan(numbers)
+            if not all(map(is_missing_value, factorize(cells[gaps])[1])):
+                return np.where(gaps, np.inf, numbers)
+            return _natural_type(numbers, cells)
+    except PrepkitError as error:
+        if task != "classification":
+            # The advice about --type is for features.
+            cause = str(error).partition(", or fit with")[0]
+            raise PrepkitError(f"{cause}, or use --task classification.") from error
+    labels = map_cells(cells, _class_label, object)
+    counts = Counter(filter(None, labels))
     # The commonest spelling names the class.
     ranked = sorted(counts, key=lambda label: (counts[label], label))
-    spelling = {label.casefold(): label for label in ranked}
-    return map_cells(
-        narrow(labels), lambda label: spelling[label.casefold()] if label else None, object
-    )
+    spelling = {fold_case(label): label for label in ranked}
+    merged = {label: spelling[fold_case(label)] for label in counts}
+    return np.array(list(map(merged.get, labels)), dtype=object)
 
 
 def _class_label(cell: object) -> str | None:
@@ -124,8 +122,12 @@ def _class_label(cell: object) -> str | None:
     return label if label == "None" else label_of(cell)
 
 
-def _whole_as_integers(numbers: np.ndarray) -> Cells:
-    known = numbers[~np.isnan(numbers)]
+def _natural_type(numbers: np.ndarray, cells: Cells) -> Cells:
+    """Booleans or integers where the cells were, so that predictions are spelled as they were."""
+    present = ~np.isnan(numbers)
+    known = numbers[present]
+    if np.isin(known, (0, 1)).all() and label_of(cells[present.argmax()]) in ("True", "False"):
+        return pd.array(numbers, dtype="boolean")
     whole = (known % 1 == 0).all() and (np.abs(known) < 2**53).all()
     return pd.array(numbers, dtype="Int64") if whole else numbers
 
@@ -134,7 +136,7 @@ def _as_numbers(labels: np.ndarray) -> np.ndarray | None:
     if labels.dtype != object:
         return native_numbers(labels)
     if all(not isinstance(label, str) and number_readings(label) for label in labels):
-        return ColumnSpec("target", "number").read(labels)
+        return np.array([number_readings(label)["."] for label in labels])
     return None
 
 
@@ -148,7 +150,7 @@ def _classes(labels: np.ndarray, numbers: np.ndarray | None) -> Target:
     try:
         codes, classes = pd.factorize(labels)
         order = np.argsort(classes)
-    except TypeError as error:
+    except (TypeError, ValueError, OverflowError) as error:
         types = listing(sorted({type(label).__name__ for label in labels}))
         raise PrepkitError(
             f"Unknown label type: the target holds {types}. Use only text or only numbers."
