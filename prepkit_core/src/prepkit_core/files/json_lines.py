@@ -18,7 +18,7 @@ def read_json_lines(text: str) -> pd.DataFrame:
     """Read an object per line, or one array of objects. Nested fields are named `outer.inner`."""
     decoder = json.JSONDecoder(object_pairs_hook=_flatten)
     is_array = text.lstrip().startswith("[")
-    rows = []
+    rows: list[Any] = []
     for start, part in enumerate([text] if is_array else re.split(r"\r\n?|\n", text)):
         try:
             if part.strip():

@@ -76,9 +76,9 @@ class _Evidence:
             return None
         if self.spec.kind == "date" and self.rules and "." in doubtful[:3]:
             return "dmy"
-        # 950 next to 1.200 looks like thousands.
-        hundreds = any(len(cell) == 3 and cell.isdigit() for cell in text)
-        if self.spec.kind == "number" and "." in doubtful and not (hundreds and self.rules):
+        # Whatever pads 1.200 to three decimals would pad 950 too, so those may be thousands.
+        unpadded = any(map(str.isdigit, text))
+        if self.spec.kind == "number" and "." in doubtful and not (unpadded and self.rules):
             return "."
         raise self.spec.ambiguous_cell_error(doubtful)
 
