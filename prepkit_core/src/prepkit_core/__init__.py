@@ -1,0 +1,97 @@
+"""prepkit's public names. Each is imported on first use, which keeps start-up fast."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+_MODULES = {
+    "arrays": "Array bounded filled locate spread standardized",
+    "clock": "Clock",
+    "errors": "OperatorError PrepkitError choose",
+    "estimators": "PrepClassifier PrepRegressor PrepSearch",
+    "models.losses": "outcomes output_count probabilities",
+    "models.network": "Network",
+    "models.protocol": "EndModel Predictor Training",
+    "operators.adapters": "as_operator",
+    "operators.calling": "apply_operator fit_operator",
+    "operators.conformance": "check_operator",
+    "operators.operator": "FitContext Operator State",
+    "operators.primitives": "is_missing level_index",
+    "operators.structural": "CURVE IDENTITY PICK",
+    "operators.tf_type": "TFType",
+    "plugins.hooks": "hookimpl",
+    "plugins.registry": "Registry",
+    "recipe.plan": "Node Plan in_order unique_name weighted_sum",
+    "recipe.recipe": "Recipe",
+    "recipe.summary": "Trial",
+    "rows": "Rows",
+    "search.space": "Space",
+    "search.strategy": "NO_GAIN Found Strategy",
+    "search.task": "Evaluation Task",
+    "table": "Kind Table Target",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from prepkit_core.arrays import Array as Array
+    from prepkit_core.arrays import bounded as bounded
+    from prepkit_core.arrays import filled as filled
+    from prepkit_core.arrays import locate as locate
+    from prepkit_core.arrays import spread as spread
+    from prepkit_core.arrays import standardized as standardized
+    from prepkit_core.clock import Clock as Clock
+    from prepkit_core.errors import OperatorError as OperatorError
+    from prepkit_core.errors import PrepkitError as PrepkitError
+    from prepkit_core.errors import choose as choose
+    from prepkit_core.estimators import PrepClassifier as PrepClassifier
+    from prepkit_core.estimators import PrepRegressor as PrepRegressor
+    from prepkit_core.estimators import PrepSearch as PrepSearch
+    from prepkit_core.models.losses import outcomes as outcomes
+    from prepkit_core.models.losses import output_count as output_count
+    from prepkit_core.models.losses import probabilities as probabilities
+    from prepkit_core.models.network import Network as Network
+    from prepkit_core.models.protocol import EndModel as EndModel
+    from prepkit_core.models.protocol import Predictor as Predictor
+    from prepkit_core.models.protocol import Training as Training
+    from prepkit_core.operators.adapters import as_operator as as_operator
+    from prepkit_core.operators.calling import apply_operator as apply_operator
+    from prepkit_core.operators.calling import fit_operator as fit_operator
+    from prepkit_core.operators.conformance import check_operator as check_operator
+    from prepkit_core.operators.operator import FitContext as FitContext
+    from prepkit_core.operators.operator import Operator as Operator
+    from prepkit_core.operators.operator import State as State
+    from prepkit_core.operators.primitives import is_missing as is_missing
+    from prepkit_core.operators.primitives import level_index as level_index
+    from prepkit_core.operators.structural import CURVE as CURVE
+    from prepkit_core.operators.structural import IDENTITY as IDENTITY
+    from prepkit_core.operators.structural import PICK as PICK
+    from prepkit_core.operators.tf_type import TFType as TFType
+    from prepkit_core.plugins.hooks import hookimpl as hookimpl
+    from prepkit_core.plugins.registry import Registry as Registry
+    from prepkit_core.recipe.plan import Node as Node
+    from prepkit_core.recipe.plan import Plan as Plan
+    from prepkit_core.recipe.plan import in_order as in_order
+    from prepkit_core.recipe.plan import unique_name as unique_name
+    from prepkit_core.recipe.plan import weighted_sum as weighted_sum
+    from prepkit_core.recipe.recipe import Recipe as Recipe
+    from prepkit_core.recipe.summary import Trial as Trial
+    from prepkit_core.rows import Rows as Rows
+    from prepkit_core.search.space import Space as Space
+    from prepkit_core.search.strategy import NO_GAIN as NO_GAIN
+    from prepkit_core.search.strategy import Found as Found
+    from prepkit_core.search.strategy import Strategy as Strategy
+    from prepkit_core.search.task import Evaluation as Evaluation
+    from prepkit_core.search.task import Task as Task
+    from prepkit_core.table import Kind as Kind
+    from prepkit_core.table import Table as Table
+    from prepkit_core.table import Target as Target
+else:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'prepkit_core' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"prepkit_core.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""Pipeline search: default, random, Fix and Flex."""

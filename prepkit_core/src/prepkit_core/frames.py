@@ -1,0 +1,20 @@
+"""Giving results back in the kind of table that came in."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from prepkit_core.arrays import Array
+
+
+def like_input(data: Any, matrix: Array, names: list[str]) -> Any:
+    if isinstance(data, pd.DataFrame):
+        return pd.DataFrame(matrix, index=data.index, columns=names, copy=False)
+    if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
+        return polars.DataFrame(matrix, schema=names, orient="row")
+    if isinstance(data, Mapping):
+        one_row = not any(pd.api.types.is_list_like(value) for value in data.values())
+        return dict(zip(names, matrix[0].tolist() if one_row else matrix.T, strict=True))
+    return matrix

@@ -1,0 +1,1 @@
+"""End models: how they are fitted, and the plain arrays that they become."""

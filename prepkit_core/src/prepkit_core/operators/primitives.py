@@ -1,0 +1,26 @@
+"""The two primitives that NumPy lacks. Operators that use them can still be exported."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prepkit_core.arrays import Array
+
+
+def level_index(block: Array, levels: Sequence[str | None]) -> Array:
+    """Each category's position in `levels`, or `len(levels)` for any other."""
+    if not isinstance(block, np.ndarray):
+        return block.level_index(levels)
+    import pandas as pd
+
+    positions = {level: position for position, level in enumerate(levels)}
+    codes, present = pd.factorize(block.ravel())
+    found = [positions.get(level, len(levels)) for level in [*present, None]]
+    index: Array = np.array(found)[codes].reshape(block.shape)
+    return index
+
+
+def is_missing(block: Array) -> Array:
+    """Where a block of either kind has gaps."""
+    gaps: Array = level_index(block, [None]) == 0 if block.dtype == object else np.isnan(block)
+    return gaps

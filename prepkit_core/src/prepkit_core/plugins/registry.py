@@ -1,0 +1,111 @@
+"""Everything that plugins bring, by name."""
+
+from __future__ import annotations
+
+import functools
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from prepkit_core.errors import choose
+from prepkit_core.operators.operator import Operator
+from prepkit_core.operators.tf_type import TFType
+from prepkit_core.plugins.loading import Plugin, Plugins
+
+if TYPE_CHECKING:
+    from prepkit_core.models.protocol import EndModel
+    from prepkit_core.search.strategy import Strategy
+
+logger = logging.getLogger("prepkit")
+
+
+class Registry:
+    """Filled from the installed plugins, plus any `extra` modules or objects with hooks."""
+
+    def __init__(self, *extra: Any) -> None:
+        self.extra = extra
+        self.plugins = Plugins.installed()
+        for module in extra:
+            self.plugins.add(Plugin(getattr(module, "__name__", type(module).__name__), module))
+        self.types: dict[str, TFType] = {}
+        self.operators: dict[str, Operator] = {}
+        self.construction: list[Operator] = []
+        self.strategies: dict[str, Callable[..., Strategy]] = {}
+        self.models: dict[str, EndModel] = {}
+        self.origins: dict[tuple[str, str], Plugin] = {}
+        self._collect("prepkit_tf_types", self._add_types)
+        self._collect("prepkit_operators", self._add_operators)
+        self._collect("prepkit_strategies", self._add_strategies)
+        self._collect("prepkit_models", self._add_models)
+        for problem in self.plugins.problems:
+            logger.warning(problem)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Modules do not pickle, so a copy loads the plugins again.
+        return Registry, self.extra
+
+    def __deepcopy__(self, memo: Any) -> Registry:
+        return self
+
+    def operator(self, name: str) -> Operator:
+        return choose("operator", name, self.operators)
+
+    def origin(self, operator: Operator) -> Plugin | None:
+        """The plugin that registered this very operator, if any did."""
+        if self.operators.get(operator.name) != operator:
+            return None
+        return self.origins["operator", operator.name]
+
+    def _collect(self, hook: str, add: Callable[[Plugin, Any], None]) -> None:
+        for plugin, answer in self.plugins.call(hook):
+            try:
+                add(plugin, answer)
+            except (TypeError, AttributeError, ValueError) as error:
+                self.plugins.report(plugin.name, f"gave a bad answer to {hook}: {error}")
+
+    def _claim(self, plugin: Plugin, what: str, name: str) -> bool:
+        if owner := self.origins.get((what, name)):
+            self.plugins.report(plugin.name, f"repeats the {what} {name!r} of {owner.name!r}")
+            return False
+        self.origins[what, name] = plugin
+        return True
+
+    def _new_operators(self, plugin: Plugin, operators: Iterable[Operator]) -> list[Operator]:
+        accepted = []
+        for operator in operators:
+            if not isinstance(operator, Operator):
+                raise TypeError(f"{operator!r} is not an Operator; wrap it with as_operator")
+            # The same operator may serve in several types.
+            if self.origin(operator) or self._claim(plugin, "operator", operator.name):
+                self.operators[operator.name] = operator
+                accepted.append(operator)
+        return accepted
+
+    def _add_types(self, plugin: Plugin, types: Sequence[TFType]) -> None:
+        for tf_type in types:
+            kept = attrs.evolve(tf_type, operators=self._new_operators(plugin, tf_type.operators))
+            if self._claim(plugin, "TF type", tf_type.name):
+                self.types[tf_type.name] = kept
+
+    def _add_operators(self, plugin: Plugin, groups: Mapping[str, Sequence[Operator]]) -> None:
+        for group, operators in groups.items():
+            home = choose("TF type", group, {**self.types, "construction": None, "support": None})
+            added = self._new_operators(plugin, operators)
+            if home is not None:
+                self.types[group] = attrs.evolve(home, operators=[*home.operators, *added])
+            elif group == "construction":
+                self.construction += added
+
+    def _add_strategies(self, plugin: Plugin, named: Mapping[str, Callable[..., Strategy]]) -> None:
+        self.strategies |= {n: s for n, s in named.items() if self._claim(plugin, "strategy", n)}
+
+    def _add_models(self, plugin: Plugin, models: Sequence[EndModel]) -> None:
+        self.models |= {m.name: m for m in models if self._claim(plugin, "model", m.name)}
+
+
+@functools.cache
+def default_registry() -> Registry:
+    """The installed plugins, loaded on first use."""
+    return Registry()

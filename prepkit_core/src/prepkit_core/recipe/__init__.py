@@ -1,0 +1,1 @@
+"""Plans, the recipes that fitting makes of them, and how recipes are read and saved."""

@@ -1,0 +1,88 @@
+"""Fitting nodes on rows. Whatever learns from the target is cross-fitted here."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from prepkit_core.arrays import INPUT_BOUND, Array, bounded
+from prepkit_core.operators.calling import apply_operator, fit_operator
+from prepkit_core.operators.operator import FitContext, State
+from prepkit_core.recipe.plan import Node
+from prepkit_core.rows import Rows
+from prepkit_core.table import Table
+
+CROSS_FIT_FOLDS = 5
+
+
+@attrs.frozen(eq=False)
+class Fitted:
+    state: State
+    labels: tuple[str, ...]
+    values: Array
+    """One row for each row of the fitter, whether it was trained on or not."""
+
+
+def input_block(table: Table, column: str) -> Array:
+    block = table.columns[column][:, None]
+    return block if block.dtype == object else bounded(block, INPUT_BOUND)
+
+
+class Fitter:
+    """Fits nodes on the `train` rows, evaluates them on all rows, and remembers the results."""
+
+    def __init__(self, rows: Rows, train: Array | None = None, seed: int = 0) -> None:
+        self.rows = rows
+        self.train: Array | slice = slice(None) if train is None else train
+        self.seed = seed
+        self._labelled = rows.only() if train is None else rows.only().take(train)
+        self.fitted: dict[Node, Fitted] = {}
+
+    def __call__(self, node: Node) -> Fitted:
+        if node not in self.fitted:
+            self.fitted[node] = self._fit(node)
+        return self.fitted[node]
+
+    def column(self, node: Node) -> Array:
+        return self(node).values[:, 0]
+
+    def matrix(self, nodes: Sequence[Node]) -> Array:
+        blocks = [self(node).values.T for node in nodes]
+        return bounded(np.vstack(blocks).T) if blocks else np.zeros((len(self.rows), 1))
+
+    def _fit(self, node: Node) -> Fitted:
+        if node.column is not None:
+            return Fitted({}, ("",), input_block(self.rows.table, node.column))
+        inputs = [self(earlier) for earlier in node.inputs]
+        blocks = [fitted.values for fitted in inputs]
+        context = FitContext(
+            weights=self._labelled.weights,
+            target=self._labelled.target,
+            settings=node.settings,
+            labels=inputs[0].labels,
+            seed=self.seed,
+        )
+        training = [block[self.train] for block in blocks]
+        state = fit_operator(node.operator, training, context)
+        values = apply_operator(node.operator, state, blocks)
+        if node.operator.uses_target:
+            values = values.copy()
+            values[self.train] = self._cross_fit(node, training, context, values.shape[1])
+        labels = inputs[0].labels
+        if node.operator.widens:
+            numbered = [f"_{part}" for part in range(values.shape[1])]
+            labels = tuple(node.operator.labels(state) or numbered)
+        return Fitted(state, labels, values)
+
+    def _cross_fit(self, node: Node, blocks: list[Array], context: FitContext, width: int) -> Array:
+        values = np.empty((len(self._labelled), width), object if node.kind == "category" else float)
+        for train, scored in self._labelled.folds(CROSS_FIT_FOLDS, self.seed):
+            known = self._labelled.take(train)
+            if not len(train):
+                # Nothing earlier to learn from: a shuffled target gives values that say nothing.
+                train = scored
+                known = self._labelled.take(np.random.default_rng(self.seed).permutation(scored))
+            fold = attrs.evolve(context, weights=known.weights, target=known.target)
+            state = fit_operator(node.operator, [block[train] for block in blocks], fold)
+            values[scored] = apply_operator(node.operator, state, [b[scored] for b in blocks])
+        return values

@@ -1,0 +1,94 @@
+"""The recipe: what a search returns, and all that applying needs."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from prepkit_core.arrays import Array
+from prepkit_core.errors import PrepkitError
+from prepkit_core.frames import like_input
+from prepkit_core.models.protocol import Predictor
+from prepkit_core.plugins.registry import Registry, default_registry
+from prepkit_core.recipe import text
+from prepkit_core.recipe.graph import Graph
+from prepkit_core.recipe.summary import Summary
+from prepkit_core.table import Schema
+
+
+@attrs.frozen(eq=False, repr=False)
+class Recipe:
+    """Fitted steps from input columns to output columns, with the end model if there is one.
+
+    A row's output depends on that row alone. Applying a recipe never imports torch.
+    """
+
+    schema: Schema
+    graph: Graph
+    summary: Summary
+    predictor: Predictor | None = None
+    classes: Array | None = None
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(self.graph.names)
+
+    def matrix(self, data: Any) -> Array:
+        """The features as an array, whatever kind of table came in."""
+        return self.graph.matrix(self.schema.read(data, self.graph.columns))
+
+    def transform(self, data: Any) -> Any:
+        """The features, in the kind of table that came in."""
+        return like_input(data, self.matrix(data), self.graph.names)
+
+    def predict(self, data: Any) -> Array:
+        return self.decide(self._model_output(data))
+
+    def predict_proba(self, data: Any) -> Array:
+        """One column for each of `classes`."""
+        if self.classes is None:
+            raise PrepkitError("This recipe predicts a number, so it has no probabilities.")
+        return self._model_output(data)
+
+    def decide(self, output: Array) -> Array:
+        """Predictions, from the end model's probabilities or values."""
+        return output if self.classes is None else self.classes[output.argmax(axis=1)]
+
+    def formulas(self) -> dict[str, str]:
+        """Each output column's formula, with numbers rounded for reading."""
+        return text.formulas(self.graph)
+
+    def pipelines(self) -> dict[str, str]:
+        """Each output's steps in plain words."""
+        return text.pipelines(self.graph)
+
+    def save(self, path: str | PathLike[str], registry: Registry | None = None) -> None:
+        """Write one file, whole or not at all. A user's own end model is left out."""
+        from prepkit_core.recipe.storage import save_recipe
+
+        save_recipe(self, Path(path), registry or default_registry())
+
+    @staticmethod
+    def load(path: str | PathLike[str], registry: Registry | None = None) -> Recipe:
+        """Read a saved recipe. No code in the file is run."""
+        from prepkit_core.recipe.storage import load_recipe
+
+        return load_recipe(Path(path), registry or default_registry())
+
+    def _model_output(self, data: Any) -> Array:
+        if self.predictor is None:
+            raise PrepkitError(
+                "This recipe holds no end model. Fit it with PrepClassifier, PrepRegressor or "
+                "`prepkit fit` and a built-in model, or apply it and run your own model."
+            )
+        return self.predictor.predict(self.matrix(data))
+
+    def __repr__(self) -> str:
+        return f"<Recipe: {len(self.graph.columns)} columns in, {len(self.graph.names)} out>"
+
+    def __str__(self) -> str:
+        steps = [f"{name}: {words}" for name, words in self.pipelines().items()]
+        return "\n".join([*steps, "", *self.summary.lines()])

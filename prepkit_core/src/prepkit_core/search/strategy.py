@@ -1,0 +1,61 @@
+"""The strategy protocol, and how names and parameters become a chain of strategies."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+import attrs
+
+from prepkit_core.errors import PrepkitError, choose
+
+if TYPE_CHECKING:
+    from prepkit_core.plugins.registry import Registry
+    from prepkit_core.recipe.plan import Plan
+    from prepkit_core.recipe.summary import Trial
+    from prepkit_core.search.task import Task
+
+NO_GAIN = "The validation rows showed no real gain, so this is the default pipeline."
+
+
+@attrs.frozen
+class Found:
+    """A strategy's answer. The run fits the plan on all rows, which makes it a recipe."""
+
+    plan: Plan
+    raw: bool = False
+    """The outputs are columns that still need filling, encoding and scaling. The next strategy
+    of a chain does that or, after the last, the default pipeline."""
+    loss: float | None = None
+    history: list[Trial] = attrs.Factory(list)
+    notes: list[str] = attrs.Factory(list)
+    details: dict[str, Any] = attrs.Factory(dict)
+
+
+class Strategy(Protocol):
+    def search(self, task: Task) -> Found: ...
+
+
+def build_chain(
+    names: str | Sequence[str], parameters: Mapping[str, Any], registry: Registry
+) -> dict[str, Strategy]:
+    """Each strategy gets the parameters that it knows; `"fix.steps"` goes to `fix` alone."""
+    listed = [names] if isinstance(names, str) else list(names)
+    if not listed:
+        raise PrepkitError("The list of strategies is empty.")
+    chain: dict[str, Strategy] = {}
+    known: dict[str, None] = {}
+    for place, name in enumerate(listed):
+        factory = choose("strategy", name, registry.strategies)
+        accepted = list(inspect.signature(factory).parameters)
+        keys = {key: key for key in accepted} | {f"{name}.{key}": key for key in accepted}
+        known |= dict.fromkeys(key for key in keys if "." not in key or key in parameters)
+        arguments = {keys[key]: parameters[key] for key in keys if key in parameters}
+        try:
+            chain[f"{name} ({place + 1})" if name in chain else name] = factory(**arguments)
+        except (TypeError, ValueError) as error:
+            raise PrepkitError(f"Bad parameter for strategy {name!r}: {error.args[0]}") from error
+    for key in parameters:
+        choose("strategy parameter", key, known)
+    return chain

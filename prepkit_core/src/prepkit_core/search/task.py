@@ -1,0 +1,155 @@
+"""The task: everything a strategy is given, and the one way it scores a plan."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+
+from prepkit_core.arrays import Array
+from prepkit_core.clock import Clock
+from prepkit_core.models.losses import log_loss, squared_loss
+from prepkit_core.models.protocol import EndModel, Training
+from prepkit_core.operators.primitives import is_missing
+from prepkit_core.plugins.registry import Registry
+from prepkit_core.recipe.fitting import Fitter
+from prepkit_core.recipe.plan import Node, Plan, unique_name
+from prepkit_core.rows import Rows, Split
+from prepkit_core.search.scoring import Metric, mean_and_error
+from prepkit_core.search.space import Space
+
+T = TypeVar("T")
+Progress = Callable[[str, float], None]
+
+
+def no_progress(stage: str, fraction: float) -> None:
+    """Library code is quiet by default."""
+
+
+@attrs.frozen(eq=False)
+class Evaluation:
+    """Predictions and losses on the validation rows of every split, one after another."""
+
+    predicted: Array
+    losses: Array
+    loss: float
+
+
+@attrs.frozen(eq=False, slots=False, kw_only=True)
+class Task:
+    rows: Rows
+    splits: Sequence[Split]
+    columns: Plan
+    """What the strategy builds on: the input columns, or the outputs of the strategy before."""
+    model: EndModel
+    registry: Registry
+    space: Space
+    metric: Metric | None = None
+    """The user's own, if any. It then decides between candidates instead of the loss."""
+    seed: int = 0
+    clock: Clock = attrs.Factory(Clock)
+    progress: Progress = no_progress
+    n_jobs: int | None = None
+    set_aside: frozenset[str] = frozenset()
+    """Operators that misbehaved in this run."""
+    _fitters: dict[int, Fitter] = attrs.Factory(dict)
+
+    @functools.cached_property
+    def scored(self) -> Rows:
+        """The validation rows, in the order of an `Evaluation`."""
+        return self.rows.only().take(np.concatenate([scored for _, scored in self.splits]))
+
+    def fitter(self, split: int = 0) -> Fitter:
+        """Values of nodes on all rows, with statistics from one split's training rows."""
+        if split not in self._fitters:
+            self._fitters[split] = Fitter(self.rows, self.splits[split][0], self.seed)
+        return self._fitters[split]
+
+    def forget(self) -> None:
+        """Free the values that the fitters remember."""
+        self._fitters.clear()
+
+    def in_column_order(self, plan: Plan) -> Plan:
+        """The plan, with its outputs in the order of the input columns that they start from."""
+        places = {name: place for place, name in enumerate(self.rows.table.columns)}
+        return dict(sorted(plan.items(), key=lambda item: places[item[1].sources[0]]))
+
+    def training(self, index: Array, rough: bool = True) -> Training:
+        rows = self.rows.only().take(index)
+        return Training(
+            target=rows.target, weights=rows.weights, seed=self.seed, clock=self.clock, rough=rough
+        )
+
+    def varies(self, node: Node) -> bool:
+        """Whether a node has two different values, a gap counting as one."""
+        values = self.fitter()(node).values
+        gaps = is_missing(values)
+        return bool((gaps != gaps[0]).any() or ((values != values[0]) & ~gaps).any())
+
+    def simple_columns(self) -> Plan:
+        """The columns that vary, with each date replaced by its parts."""
+        simple: Plan = {}
+        for name, node in self.columns.items():
+            if node.kind != "date":
+                simple[name] = node
+                continue
+            for tf_type in self.space.expanding("date"):
+                for part in tf_type.operators:
+                    part_name = unique_name(f"{name}_{part.name}", self.columns, simple)
+                    simple[part_name] = self.space.cleaned(node).then(part)
+        varying = {name: node for name, node in simple.items() if self.varies(node)}
+        return varying or dict(list(simple.items())[:1])
+
+    def prepared(self, node: Node, space: Space | None = None) -> Node:
+        """A number or category after the default pipeline. Trees need no scaling."""
+        space = space or self.space
+        if node.kind == "category":
+            return space.cleaned(node).then(space.encoders()[0])
+        if not (self.model.takes_gaps or node.complete):
+            node = space.cleaned(node)
+        return node if self.model.family == "trees" else space.scaled(node)
+
+    def default_plan(self, space: Space | None = None) -> Plan:
+        return {name: self.prepared(node, space) for name, node in self.simple_columns().items()}
+
+    def evaluate(self, nodes: Iterable[Node]) -> Evaluation:
+        """Train the end model on these outputs, and predict the validation rows."""
+        listed = list(nodes)
+        return self.evaluate_matrices(lambda split: self.fitter(split).matrix(listed))
+
+    def evaluate_matrices(self, matrix_of: Callable[[int], Array]) -> Evaluation:
+        """`evaluate`, for features that differ from split to split."""
+        jobs = (
+            (self.model, matrix_of(split), train, scored, self.training(train))
+            for split, (train, scored) in enumerate(self.splits)
+        )
+        return self.evaluation(np.concatenate(self.map(_fit_and_predict, jobs)))
+
+    def evaluation(self, predicted: Array) -> Evaluation:
+        target = self.scored.target
+        # Trees and neighbours predict exact zeros, which the log loss would punish without limit.
+        smooth = target.n_classes and self.model.family in ("linear", "network")
+        losses = (log_loss if smooth else squared_loss)(predicted, target)
+        return Evaluation(predicted, losses, float(np.average(losses, weights=self.scored.weights)))
+
+    def improves(self, new: Evaluation, old: Evaluation, errors: float = 1.0) -> bool:
+        """Whether `new` beats `old` by more than this many standard errors."""
+        if self.metric is not None:
+            gain, error, _ = self.metric.gain(new.predicted, old.predicted, self.scored)
+            if np.isfinite(gain) and np.isfinite(error):
+                return gain > errors * error
+        gain, error = mean_and_error(old.losses - new.losses, self.scored)
+        return gain > errors * error
+
+    def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> list[T]:
+        """Call a function on each tuple of arguments, on `n_jobs` threads or joblib's backend."""
+        parallel = Parallel(self.n_jobs, prefer="threads")
+        return list(parallel(delayed(function)(*job) for job in jobs))
+
+
+def _fit_and_predict(
+    model: EndModel, features: Array, train: Array, scored: Array, training: Training
+) -> Array:
+    return model.fit(features[train], training).predict(features[scored])

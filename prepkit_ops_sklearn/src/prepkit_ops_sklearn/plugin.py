@@ -1,0 +1,39 @@
+"""Registers the built-in TF types, as any plugin would."""
+
+from prepkit_core import TFType, hookimpl
+
+
+@hookimpl
+def prepkit_tf_types() -> list[TFType]:
+    from prepkit_ops_sklearn import dates, discretization, encoding, imputation, normalization, outliers
+
+    return [
+        TFType(name="calendar", accepts="date", operators=dates.DATE_PARTS, rank=0),
+        TFType(
+            name="imputation",
+            operators=imputation.NUMBER_FILLERS,
+            rank=0,
+            default="fill-mean",
+            pinned=True,
+            optional=False,
+        ),
+        TFType(
+            name="category-imputation",
+            accepts="category",
+            operators=imputation.LEVEL_FILLERS,
+            rank=0,
+            default="fill-frequent",
+            optional=False,
+        ),
+        TFType(name="normalization", operators=normalization.SCALERS, rank=10, default="standardize"),
+        TFType(name="outliers", operators=outliers.OUTLIER_REMOVERS, rank=20),
+        TFType(name="discretization", operators=discretization.BINNERS, rank=30),
+        TFType(
+            name="encoding",
+            accepts="category",
+            operators=encoding.ENCODERS,
+            rank=100,
+            default="one-hot-pooled",
+            optional=False,
+        ),
+    ]

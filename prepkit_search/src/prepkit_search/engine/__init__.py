@@ -1,0 +1,1 @@
+"""The differentiable search. Importing any module here imports torch."""

@@ -1,0 +1,32 @@
+"""The parameters of Fix and Flex."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from prepkit_core import TFType, choose
+from prepkit_search.options import SpaceOptions, names
+
+_POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
+_FLAG = attrs.validators.instance_of(bool)
+
+
+@attrs.frozen(kw_only=True)
+class EngineParameters(SpaceOptions):
+    steps: int = attrs.field(default=240, validator=_POSITIVE)
+    max_operators: int = attrs.field(default=2, validator=_POSITIVE)
+    """Per step of a pipeline. 1 is the discrete mode."""
+    order: tuple[str, ...] = attrs.field(default=(), converter=names)
+    """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""
+    knots: int | None = attrs.field(default=128, validator=attrs.validators.optional(attrs.validators.ge(16)))
+    """None evaluates every row, as the paper does."""
+    second_order: bool = attrs.field(default=False, validator=_FLAG)
+    bilevel: bool = attrs.field(default=True, validator=_FLAG)
+    """False trains the pipeline on the training rows too."""
+    shared: bool = attrs.field(default=False, validator=_FLAG)
+    """True gives all columns the same ordered operators."""
+    device: str = "cpu"
+
+    def ordered(self, types: Sequence[TFType]) -> Sequence[TFType]:
+        known = {tf_type.name: tf_type for tf_type in types}
+        return [choose("ordered TF type", name, known) for name in self.order] or types
