@@ -102,7 +102,14 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         if self._fits_model and not hasattr(y, "columns") and getattr(y, "ndim", 1) == 2:
             y = column_or_1d(y, warn=True)
         problem = Problem.of(
-            X, y, task=self._task(), types=self.column_types, weights=weights, groups=groups, times=times, cv=self.cv
+            X,
+            y,
+            task=self._task(),
+            types=self.column_types,
+            weights=weights,
+            groups=groups,
+            times=times,
+            cv=self.cv,
         )
         if X_val is not None:
             problem = problem.validated_by(X_val, y_val)
@@ -120,16 +127,24 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         )
         self.recipe_, features = Run(problem, settings, clock).finish()
         self.n_features_in_ = len(problem.schema.columns)
-        if problem.schema.named and all(isinstance(name, str) for name in getattr(X, "columns", [0])):
+        if problem.schema.named and all(
+            isinstance(name, str) for name in getattr(X, "columns", [0])
+        ):
             self.feature_names_in_ = np.array(list(X.columns), dtype=object)
         return problem, features
 
     def _task(self) -> str | None:
-        return self.task or (from_estimator(self.model).task if hasattr(self.model, "fit") else None)
+        return self.task or (
+            from_estimator(self.model).task if hasattr(self.model, "fit") else None
+        )
 
     def _fitted(self, X: Any) -> Recipe:
         check_is_fitted(self, "recipe_")
-        if not hasattr(X, "columns") and len(shape := getattr(X, "shape", ())) == 2 and shape[1] != self.n_features_in_:
+        if (
+            not hasattr(X, "columns")
+            and len(shape := getattr(X, "shape", ())) == 2
+            and shape[1] != self.n_features_in_
+        ):
             raise PrepkitError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
@@ -171,7 +186,9 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
     ) -> Any:
         """`fit`, and the features of `X`: cross-fitted where a step learns from the target."""
         problem, features = self._search(X, y, sample_weight, groups, times, X_val, y_val)
-        return like_input(X, problem.on_all_rows(self.recipe_.graph, features), self.recipe_.graph.names)
+        return like_input(
+            X, problem.on_all_rows(self.recipe_.graph, features), self.recipe_.graph.names
+        )
 
     def transform(self, X: Any) -> Any:
         return self._fitted(X).transform(X)
@@ -182,7 +199,9 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
             if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
                 raise PrepkitError("input_features is not equal to feature_names_in_.")
             if len(input_features) != self.n_features_in_:
-                raise PrepkitError(f"input_features should have length equal to {self.n_features_in_}.")
+                raise PrepkitError(
+                    f"input_features should have length equal to {self.n_features_in_}."
+                )
         return np.array(self.recipe_.feature_names, dtype=object)
 
 
@@ -199,7 +218,9 @@ class PrepClassifier(ClassifierMixin, _Prep):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         return self._fitted(X).predict(X)
 
-    @available_if(lambda self: not hasattr(self.model, "fit") or hasattr(self.model, "predict_proba"))  # type: ignore[untyped-decorator]
+    @available_if(
+        lambda self: not hasattr(self.model, "fit") or hasattr(self.model, "predict_proba")
+    )  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         return self._fitted(X).predict_proba(X)
 

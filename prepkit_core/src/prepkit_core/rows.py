@@ -37,7 +37,9 @@ class Rows:
 
     def followed_by(self, other: "Rows") -> "Rows":
         """These rows, then `other`, whose rows have the mean weight and count as later and apart."""
-        columns = {n: np.concatenate([v, other.table.columns[n]]) for n, v in self.table.columns.items()}
+        columns = {
+            n: np.concatenate([v, other.table.columns[n]]) for n, v in self.table.columns.items()
+        }
         target = np.concatenate([self.target.values, other.target.values])
         ones = np.ones(len(other), int)
         return Rows(

@@ -62,5 +62,8 @@ _PARTS: dict[Callable[[Array], Array], str] = {
 }
 DATE_PARTS = [
     Elapsed(name="elapsed", words="count the days since the first date"),
-    *(as_operator(f, f.__name__, accepts=("date",), words=f"take the {w}") for f, w in _PARTS.items()),
+    *(
+        as_operator(f, f.__name__, accepts=("date",), words=f"take the {w}")
+        for f, w in _PARTS.items()
+    ),
 ]

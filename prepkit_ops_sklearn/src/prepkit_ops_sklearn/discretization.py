@@ -55,6 +55,9 @@ class QuantileBinner(Binner):
 
 BINNERS = [
     kind(name=f"{name}-{bins}", bins=bins, words=f"number {bins} bins of equal {equal}")
-    for kind, name, equal in ((UniformBinner, "uniform", "width"), (QuantileBinner, "quantile", "size"))
+    for kind, name, equal in (
+        (UniformBinner, "uniform", "width"),
+        (QuantileBinner, "quantile", "size"),
+    )
     for bins in (5, 10, 20)
 ]

@@ -100,10 +100,18 @@ class TargetMean(Lookup):
         assert context.target is not None
         levels = level_counts(block[:, 0])[0]
         index = level_index(block, levels)[:, 0]
-        weights = np.ones(len(block)) if context.weights is None else context.weights / context.weights.mean()
+        weights = (
+            np.ones(len(block))
+            if context.weights is None
+            else context.weights / context.weights.mean()
+        )
         mass = np.bincount(index, weights, len(levels) + 1) + self.smoothing
         means = [
-            (np.bincount(index, weights * aim, len(mass)) + self.smoothing * (weights @ aim) / len(aim)) / mass
+            (
+                np.bincount(index, weights * aim, len(mass))
+                + self.smoothing * (weights @ aim) / len(aim)
+            )
+            / mass
             for aim in outcomes(context.target)
         ]
         return {"levels": levels, "values": np.column_stack(means)}

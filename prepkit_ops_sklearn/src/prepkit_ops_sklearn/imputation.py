@@ -24,7 +24,11 @@ class Filler(Operator):
         if not state["had_gaps"]:
             return inputs[0]
         value = state["fill"][0]
-        return f"fill({inputs[0]}, {value!r})" if isinstance(value, str) else f"fill({inputs[0]}, {value:.4g})"
+        return (
+            f"fill({inputs[0]}, {value!r})"
+            if isinstance(value, str)
+            else f"fill({inputs[0]}, {value:.4g})"
+        )
 
     def describe(self, state: State) -> str:
         return self.words if state["had_gaps"] else ""
@@ -98,7 +102,9 @@ class PredictingFiller(Operator):
         gaps = [np.isnan(block) for block in blocks]
         columns = [
             np.where(gap, 0.0, (block - center) / scale)
-            for block, gap, center, scale in zip(blocks, gaps, state["center"], state["scale"], strict=True)
+            for block, gap, center, scale in zip(
+                blocks, gaps, state["center"], state["scale"], strict=True
+            )
         ]
         guess = self.guess(state["model"], columns, gaps) if state["model"] else columns[0]
         return np.where(gaps[0], guess * state["scale"][0] + state["center"][0], blocks[0])
@@ -121,7 +127,13 @@ class TreeFiller(PredictingFiller):
         known = table[~np.isnan(table[:, 0])]
         model = DecisionTreeRegressor(max_depth=5, min_samples_leaf=10, random_state=seed)
         tree = model.fit(np.nan_to_num(known[:, 1:]), known[:, 0]).tree_
-        fields = [tree.feature + 1, tree.threshold, tree.children_left, tree.children_right, tree.value[:, 0, 0]]
+        fields = [
+            tree.feature + 1,
+            tree.threshold,
+            tree.children_left,
+            tree.children_right,
+            tree.value[:, 0, 0],
+        ]
         nodes: list[list[float]] = np.column_stack(fields).tolist()
         return nodes
 
@@ -144,7 +156,9 @@ class IterativeFiller(PredictingFiller):
         from sklearn.experimental import enable_iterative_imputer  # noqa: F401
         from sklearn.impute import IterativeImputer
 
-        imputer = IterativeImputer(max_iter=2, tol=0, skip_complete=True, keep_empty_features=True, random_state=seed)
+        imputer = IterativeImputer(
+            max_iter=2, tol=0, skip_complete=True, keep_empty_features=True, random_state=seed
+        )
         with unchecked(), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             imputer.fit(np.where(np.isnan(table).all(axis=0), 0.0, table))
@@ -170,6 +184,8 @@ NUMBER_FILLERS = [
     IterativeFiller(name="fill-mice", words="fill gaps by regression on other columns"),
 ]
 LEVEL_FILLERS = [
-    LevelFiller(name="fill-frequent", most_frequent=True, words="fill gaps with the most frequent level"),
+    LevelFiller(
+        name="fill-frequent", most_frequent=True, words="fill gaps with the most frequent level"
+    ),
     LevelFiller(name="fill-dummy", most_frequent=False, words="give gaps a level of their own"),
 ]

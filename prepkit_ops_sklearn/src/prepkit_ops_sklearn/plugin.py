@@ -5,7 +5,14 @@ from prepkit_core import TFType, hookimpl
 
 @hookimpl
 def prepkit_tf_types() -> list[TFType]:
-    from prepkit_ops_sklearn import dates, discretization, encoding, imputation, normalization, outliers
+    from prepkit_ops_sklearn import (
+        dates,
+        discretization,
+        encoding,
+        imputation,
+        normalization,
+        outliers,
+    )
 
     return [
         TFType(name="calendar", accepts="date", operators=dates.DATE_PARTS, rank=0),
@@ -25,7 +32,9 @@ def prepkit_tf_types() -> list[TFType]:
             default="fill-frequent",
             optional=False,
         ),
-        TFType(name="normalization", operators=normalization.SCALERS, rank=10, default="standardize"),
+        TFType(
+            name="normalization", operators=normalization.SCALERS, rank=10, default="standardize"
+        ),
         TFType(name="outliers", operators=outliers.OUTLIER_REMOVERS, rank=20),
         TFType(name="discretization", operators=discretization.BINNERS, rank=30),
         TFType(

@@ -26,5 +26,7 @@ def unchecked() -> Iterator[None]:
     """Blocks are already clean, and scikit-learn's checks cost more than its small fits."""
     from sklearn import config_context
 
-    with config_context(assume_finite=True, skip_parameter_validation=True, transform_output="default"):
+    with config_context(
+        assume_finite=True, skip_parameter_validation=True, transform_output="default"
+    ):
         yield

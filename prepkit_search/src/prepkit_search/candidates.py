@@ -47,7 +47,10 @@ class Candidates:
     def _add_category(self, name: str, node: Node) -> None:
         cleaned = self._variants(node)
         options = self._distinct(
-            step for encoder in self.space.encoders() for v in cleaned for step in self._applied(v, encoder)
+            step
+            for encoder in self.space.encoders()
+            for v in cleaned
+            for step in self._applied(v, encoder)
         )
         # A single number per level is on no particular scale, unlike a one-hot column.
         scaled = [o if self._is_indicator(o) else self.space.scaled(o) for o in options]
@@ -65,7 +68,9 @@ class Candidates:
             source = self.space.cleaned(node, before=tf_type.rank)
             if options := [o for op in tf_type.operators for o in self._applied(source, op)]:
                 extra = unique_name(f"{name}_{tf_type.name}", self.columns)
-                self.choices.append(Choice(extra, [None, *options] if tf_type.optional else [*options]))
+                self.choices.append(
+                    Choice(extra, [None, *options] if tf_type.optional else [*options])
+                )
 
     def _variants(self, node: Node) -> list[Node]:
         variants = [node]
@@ -109,7 +114,9 @@ class Candidates:
         for node in listed:
             values = self.fitter(node).values
             is_text = values.dtype == object
-            first.setdefault(tuple(values[:, 0]) if is_text else hashlib.sha1(values.tobytes()).digest(), node)
+            first.setdefault(
+                tuple(values[:, 0]) if is_text else hashlib.sha1(values.tobytes()).digest(), node
+            )
         return list(first.values())[:MAX_VARIANTS]
 
     def _is_indicator(self, node: Node) -> bool:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import attrs
 
-from prepkit_core import Found, Task, in_order
+from prepkit_core import Found, Task
 from prepkit_search.candidates import Candidates
 from prepkit_search.parameters import EngineParameters
 from prepkit_search.selection import best_or_default, rescaled
@@ -27,10 +27,14 @@ class Fix(EngineParameters):
         default = plan, task.evaluate(plan.values())
         candidates = Candidates(task)
         with one_thread():
-            engine = BilevelSearch(attrs.evolve(task, clock=task.clock.share(0.6)), candidates, self, self.flexible)
+            engine = BilevelSearch(
+                attrs.evolve(task, clock=task.clock.share(0.6)), candidates, self, self.flexible
+            )
             plan = engine.run()
         plan, evaluation = rescaled(task, plan, fixed)
-        found = best_or_default(task, default, [(task.in_column_order(plan), evaluation)], engine.history)
+        found = best_or_default(
+            task, default, [(task.in_column_order(plan), evaluation)], engine.history
+        )
         return attrs.evolve(found, details=engine.details)
 
 

@@ -25,7 +25,9 @@ def names(value: str | Sequence[str]) -> tuple[str, ...]:
 
 @attrs.frozen(kw_only=True)
 class SpaceOptions:
-    space: str = attrs.field(default="all", validator=attrs.validators.in_(["all", "builtin", "paper"]))
+    space: str = attrs.field(
+        default="all", validator=attrs.validators.in_(["all", "builtin", "paper"])
+    )
     types: Sequence[TFType] = ()
     """More TF types, for this search only."""
     operators: Mapping[str, Sequence[Operator]] = attrs.Factory(dict)
@@ -65,7 +67,11 @@ class SpaceOptions:
             types[name] = attrs.evolve(tf_type, operators=[only], default=pinned, optional=False)
         known = {op.name: op for t in types.values() for op in t.operators}
         for name in self.forbid:
-            choose("operator or TF type", name, {**registry.types, **registry.operators, **known, **types})
+            choose(
+                "operator or TF type",
+                name,
+                {**registry.types, **registry.operators, **known, **types},
+            )
         space = Space(t for t in types.values() if t.name not in self.forbid).keeping(
             lambda operator: operator.name not in (*self.forbid, *task.set_aside)
         )
@@ -80,7 +86,9 @@ class SpaceOptions:
         for step in steps:
             operator = choose("operator", step, known)
             if operator != IDENTITY and operator.accepts != (node.kind,):
-                raise PrepkitError(f"{step!r} cannot run on {name!r}, which is a {node.kind} there.")
+                raise PrepkitError(
+                    f"{step!r} cannot run on {name!r}, which is a {node.kind} there."
+                )
             if operator.is_curve and not (operator.fills or node.complete):
                 node = space.cleaned(node)
             node = node.then(operator)

@@ -18,7 +18,9 @@ class EngineParameters(SpaceOptions):
     """Per step of a pipeline. 1 is the discrete mode."""
     order: tuple[str, ...] = attrs.field(default=(), converter=names)
     """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""
-    knots: int | None = attrs.field(default=128, validator=attrs.validators.optional(attrs.validators.ge(16)))
+    knots: int | None = attrs.field(
+        default=128, validator=attrs.validators.optional(attrs.validators.ge(16))
+    )
     """None evaluates every row, as the paper does."""
     second_order: bool = attrs.field(default=False, validator=_FLAG)
     bilevel: bool = attrs.field(default=True, validator=_FLAG)

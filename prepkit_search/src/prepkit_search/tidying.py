@@ -30,7 +30,9 @@ def tidy_pipeline(task: Task, source: Node, mixtures: Sequence[Mixture]) -> Node
         return bool(np.mean((first - second) ** 2) < 1e-8)
 
     steps = [mixture for mixture in mixtures if [op for _, op in mixture] != [IDENTITY]]
-    if not any(tf_type.optional and tf_type.default != IDENTITY.name for tf_type in task.space.free):
+    if not any(
+        tf_type.optional and tf_type.default != IDENTITY.name for tf_type in task.space.free
+    ):
         return chained(source, steps)
     shapes = [shape(steps[:count]) for count in range(len(steps) + 1)]
     affine = [place for place in range(len(steps)) if same(shapes[place], shapes[place + 1])]

@@ -37,7 +37,9 @@ class Forest(EndModel):
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         classes = training.target.n_classes
-        forest = (RandomForestClassifier if classes else RandomForestRegressor)(random_state=training.seed)
+        forest = (RandomForestClassifier if classes else RandomForestRegressor)(
+            random_state=training.seed
+        )
         _grow(forest, "n_estimators", ROUGH_TREES if training.rough else TREES, features, training)
         return from_sklearn_trees(forest.estimators_, classes, getattr(forest, "classes_", None))
 
@@ -64,7 +66,11 @@ class Boosting(EndModel):
                 # Its own stratified validation split refuses a class of one row.
                 model.set_params(early_stopping=False)
         # Its binning fails on a column with no values at all.
-        features = np.where(empty, 0.0, features) if (empty := np.isnan(features).all(axis=0)).any() else features
+        features = (
+            np.where(empty, 0.0, features)
+            if (empty := np.isnan(features).all(axis=0)).any()
+            else features
+        )
         _grow(model, "max_iter", TREES, features, training)
         if target.n_classes and counts.min() == 0:
             return FittedEstimator(model, np.arange(target.n_classes))

@@ -61,7 +61,9 @@ class EstimatorModel(EndModel):
         if is_one_class(target):
             return _OneClass(target)
         estimator = clone(self.estimator)
-        unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
+        unseeded = [
+            k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
+        ]
         estimator.set_params(**dict.fromkeys(unseeded, training.seed))
         labels = target.values if target.classes is None else target.classes[target.values]
         if training.weights is None:

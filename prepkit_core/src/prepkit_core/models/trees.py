@@ -73,7 +73,14 @@ def from_sklearn_trees(trees: list[Any], n_classes: int = 0, present: Any = None
         values[:, present] = seen
     layout = _layout(
         [
-            (p.children_left < 0, p.feature, p.threshold, p.children_left, p.children_right, p.missing_go_to_left)
+            (
+                p.children_left < 0,
+                p.feature,
+                p.threshold,
+                p.children_left,
+                p.children_right,
+                p.missing_go_to_left,
+            )
             for p in parts
         ]
     )
@@ -86,13 +93,17 @@ def from_sklearn_boosting(model: Any, classifies: bool) -> Trees:
     fields = ("is_leaf", "feature_idx", "num_threshold", "left", "right", "missing_go_to_left")
     layout = _layout([tuple(part[field] for field in fields) for part in parts])
     values = np.concatenate([part["value"] for part in parts])[:, None]
-    return Trees(**layout, values=values, offset=model._baseline_prediction.ravel(), logits=classifies)
+    return Trees(
+        **layout, values=values, offset=model._baseline_prediction.ravel(), logits=classifies
+    )
 
 
 def _layout(trees: list[tuple[Array, ...]]) -> dict[str, Any]:
     sizes = np.array([len(tree[0]) for tree in trees])
     roots = np.cumsum(sizes) - sizes
-    leaf, feature, threshold, left, right, gaps_go_left = map(np.concatenate, zip(*trees, strict=True))
+    leaf, feature, threshold, left, right, gaps_go_left = map(
+        np.concatenate, zip(*trees, strict=True)
+    )
     leaf = leaf.astype(bool)
     children = np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]
     return {

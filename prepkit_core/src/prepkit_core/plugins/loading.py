@@ -36,7 +36,9 @@ class Plugins:
         plugins = cls()
         points = entry_points(group="prepkit")
         found = [(point.dist.name if point.dist else "", point) for point in points]
-        for distribution, point in sorted(found, key=lambda pair: (pair[0] not in BUILT_IN, pair[0])):
+        for distribution, point in sorted(
+            found, key=lambda pair: (pair[0] not in BUILT_IN, pair[0])
+        ):
             try:
                 module = point.load()
             except (Exception, SystemExit) as error:

@@ -53,7 +53,9 @@ def read_archive(path: Path, kind: str) -> Any:
     except OSError as error:
         raise PrepkitError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise PrepkitError(f"{path} is truncated, damaged or not a prepkit {kind}: {error}.") from error
+        raise PrepkitError(
+            f"{path} is truncated, damaged or not a prepkit {kind}: {error}."
+        ) from error
     except (ValueError, LookupError, TypeError, RuntimeError, OverflowError) as error:
         raise PrepkitError(f"{path} is not a valid prepkit {kind}: {error}.") from error
 

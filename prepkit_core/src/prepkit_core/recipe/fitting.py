@@ -75,7 +75,9 @@ class Fitter:
         return Fitted(state, labels, values)
 
     def _cross_fit(self, node: Node, blocks: list[Array], context: FitContext, width: int) -> Array:
-        values = np.empty((len(self._labelled), width), object if node.kind == "category" else float)
+        values = np.empty(
+            (len(self._labelled), width), object if node.kind == "category" else float
+        )
         for train, scored in self._labelled.folds(CROSS_FIT_FOLDS, self.seed):
             known = self._labelled.take(train)
             if not len(train):

@@ -108,7 +108,9 @@ def fit_graph(plan: Plan, rows: Rows, seed: int) -> tuple[Graph, Array]:
             taken.add(names[-1])
         outputs.append(Output(positions[node], tuple(names)))
     if len(taken) > MAX_OUTPUT_COLUMNS:
-        raise PrepkitError(f"The recipe has {len(taken):,} outputs; the limit is {MAX_OUTPUT_COLUMNS:,}.")
+        raise PrepkitError(
+            f"The recipe has {len(taken):,} outputs; the limit is {MAX_OUTPUT_COLUMNS:,}."
+        )
     graph = Graph(tuple(steps), tuple(outputs))
     matrix = np.empty((len(rows), len(taken)), order="F")
     for position, places in graph.places.items():

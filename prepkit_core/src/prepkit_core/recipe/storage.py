@@ -1,7 +1,6 @@
 """A recipe to and from the content of a saved file."""
 
 from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
@@ -96,7 +95,9 @@ def _check(recipe: Recipe) -> None:
             raise ValueError("a step reads one that does not come before it")
         depths.append(1 + max((depths[earlier] for earlier in step.inputs), default=0))
     if max(depths) > MAX_DEPTH or len(graph.names) > MAX_OUTPUT_COLUMNS:
-        raise ValueError(f"it is past {MAX_DEPTH} steps deep or {MAX_OUTPUT_COLUMNS:,} outputs wide")
+        raise ValueError(
+            f"it is past {MAX_DEPTH} steps deep or {MAX_OUTPUT_COLUMNS:,} outputs wide"
+        )
     if not all(0 <= output.step < len(depths) for output in graph.outputs):
         raise ValueError("an output names a step that does not exist")
     kinds = {column.name: column.kind for column in recipe.schema.columns}

@@ -58,7 +58,9 @@ class Summary:
             lines.append(f"Not used: {', '.join(self.dropped)}.")
         lines += self.notes
         if self.validation_loss is not None:
-            lines.append(f"Validation loss {self.validation_loss:.4g} (optimistic: the search chose by it).")
+            lines.append(
+                f"Validation loss {self.validation_loss:.4g} (optimistic: the search chose by it)."
+            )
         if held := self.holdout:
             lines.append(
                 f"Held-out {held.metric} on {held.rows:,} rows: {held.score:.4f}, against "

@@ -78,7 +78,9 @@ def pipelines(graph: Graph) -> dict[str, str]:
     described = {}
     for output in graph.outputs:
         more = f" (+{len(output.names) - 1} more)" if len(output.names) > 1 else ""
-        described[output.names[0] + more] = ", then ".join(filter(None, _words(graph, output.step))) or "keep"
+        described[output.names[0] + more] = (
+            ", then ".join(filter(None, _words(graph, output.step))) or "keep"
+        )
     return described
 
 

@@ -16,7 +16,9 @@ def search_chain(chain: Mapping[str, Strategy], task: Task) -> Found:
     for place, strategy in enumerate(chain.values()):
         if results:
             task = attrs.evolve(task, columns=single_columns(task, results[-1].plan))
-        results.append(strategy.search(attrs.evolve(task, clock=clock.share(1 / (len(chain) - place)))))
+        results.append(
+            strategy.search(attrs.evolve(task, clock=clock.share(1 / (len(chain) - place))))
+        )
     last = results[-1]
     if last.raw:
         plan = attrs.evolve(task, columns=last.plan).default_plan()

@@ -60,10 +60,17 @@ class Run:
         if self._can_search(task):
             found = search_chain(self.chain, attrs.evolve(task, clock=self._search_clock(default)))
         else:
-            found = Found(default, notes=["Too few rows or groups to validate a search, so this is the default pipeline."])
+            found = Found(
+                default,
+                notes=[
+                    "Too few rows or groups to validate a search, so this is the default pipeline."
+                ],
+            )
         holdout = self._score_held_out(found.plan, default) if len(self.held) else None
         self.settings.progress("fitting on all rows", 0.0)
-        graph, features, predictor = self._fit(found.plan, self.rows, self.clock, self.settings.fit_model)
+        graph, features, predictor = self._fit(
+            found.plan, self.rows, self.clock, self.settings.fit_model
+        )
         summary = Summary(
             task=self.rows.target.task,
             strategy=" + ".join(self.chain),
@@ -77,7 +84,9 @@ class Run:
             history=found.history,
             details=found.details,
         )
-        return Recipe(self.problem.schema, graph, summary, predictor, self.rows.target.classes), features
+        return Recipe(
+            self.problem.schema, graph, summary, predictor, self.rows.target.classes
+        ), features
 
     def _without(self, task: Task, error: OperatorError) -> Task:
         types = self.settings.registry.types.values()
@@ -131,7 +140,11 @@ class Run:
         if task.metric is not None and len(task.scored):
             # A metric that does not fit the target fails now, not after the search.
             classes = rows.target.n_classes
-            even = np.full((len(task.scored), classes), 1 / classes) if classes else task.scored.target.values
+            even = (
+                np.full((len(task.scored), classes), 1 / classes)
+                if classes
+                else task.scored.target.values
+            )
             task.metric.score(even, task.scored)
         return task
 
@@ -159,7 +172,11 @@ class Run:
             return graph, features, None
         # An interruption ends the search, but the end model is still trained in full.
         training = Training(
-            target=rows.target, weights=rows.weights, seed=seed, clock=Clock(clock.deadline), rough=rough
+            target=rows.target,
+            weights=rows.weights,
+            seed=seed,
+            clock=Clock(clock.deadline),
+            rough=rough,
         )
         return graph, features, self.model.fit(features, training)
 
@@ -182,8 +199,12 @@ class Run:
         except PrepkitError:
             gain = error = np.nan
         if not np.isfinite(gain + error):
-            self.notes.append(f"The held-out rows have too few classes or groups for {self.metric.name}.")
+            self.notes.append(
+                f"The held-out rows have too few classes or groups for {self.metric.name}."
+            )
             return None
         margin = float(scipy.special.stdtrit(freedom, 0.975)) * error
         before = self.metric.score(old, held)
-        return Holdout(self.metric.name, len(held), before, before + gain, gain - margin, gain + margin)
+        return Holdout(
+            self.metric.name, len(held), before, before + gain, gain - margin, gain + margin
+        )

@@ -88,7 +88,9 @@ class Metric:
                 warnings.simplefilter("ignore")
                 return float(self.scorer(answers, np.arange(len(target))[:, None], target, **extra))
         except (ValueError, TypeError, AttributeError) as error:
-            raise PrepkitError(f"The metric {self.name!r} cannot score this target: {error}") from error
+            raise PrepkitError(
+                f"The metric {self.name!r} cannot score this target: {error}"
+            ) from error
 
     def gain(self, new: Array, old: Array, rows: Rows) -> tuple[float, float, int]:
         """The gain, its standard error and degrees of freedom, leaving out one part at a time."""

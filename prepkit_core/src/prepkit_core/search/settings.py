@@ -93,7 +93,9 @@ class Problem:
         target, labelled = read_target(y, task, from_file=from_file)
         count = table.n_rows
         if len(labelled) != count:
-            raise PrepkitError(f"X has {count} rows and y has {len(labelled)}: inconsistent numbers of samples.")
+            raise PrepkitError(
+                f"X has {count} rows and y has {len(labelled)}: inconsistent numbers of samples."
+            )
         if times is None and type(cv).__name__ == "TimeSeriesSplit":
             times = np.arange(count)
         extras = [_weights(weights, count), _group_codes(groups, count), _times(times, count)]
@@ -149,7 +151,9 @@ def seed_of(random_state: Any) -> int:
 def _one_per_row(what: str, values: Any, count: int) -> Array:
     array = np.asarray(values)
     if array.shape != (count,):
-        raise PrepkitError(f"{what} must hold one value for each of the {count} rows, not {array.shape}.")
+        raise PrepkitError(
+            f"{what} must hold one value for each of the {count} rows, not {array.shape}."
+        )
     return array
 
 

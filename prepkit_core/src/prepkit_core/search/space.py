@@ -24,7 +24,9 @@ class Space:
         for tf_type in self.types:
             if operators := [operator for operator in tf_type.operators if wanted(operator)]:
                 fallback = IDENTITY if tf_type.optional else operators[0]
-                default = tf_type.default_operator if tf_type.default_operator in operators else fallback
+                default = (
+                    tf_type.default_operator if tf_type.default_operator in operators else fallback
+                )
                 types.append(attrs.evolve(tf_type, operators=operators, default=default.name))
         return Space(types)
 

@@ -58,7 +58,9 @@ class LaneFeatures:
 class ChoiceFeatures:
     """Every option's block side by side, each scaled by its probability."""
 
-    def __init__(self, choices: Sequence[Choice], values: Callable[[Node], Array], rows: int, device: str) -> None:
+    def __init__(
+        self, choices: Sequence[Choice], values: Callable[[Node], Array], rows: int, device: str
+    ) -> None:
         self.logits = _padded_logits([len(choice.options) for choice in choices], device)
         blocks, owners = [np.zeros((rows, 0), np.float32)], []
         for row, choice in enumerate(choices):

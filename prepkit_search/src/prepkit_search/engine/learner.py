@@ -22,7 +22,9 @@ class Adam:
     def step(self, gradients: Sequence[Tensor | None], pace: float = 1.0) -> None:
         self.steps += 1
         size = pace * self.rate * (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        for parameter, gradient, mean, square in zip(self.parameters, gradients, self.means, self.squares, strict=True):
+        for parameter, gradient, mean, square in zip(
+            self.parameters, gradients, self.means, self.squares, strict=True
+        ):
             if gradient is None:
                 continue
             if self.decay and parameter.ndim > 1:
@@ -47,8 +49,14 @@ class Loss:
         values, shift, unit = target.values, 0.0, 1.0
         if not target.n_classes:
             shift, unit = values.mean(), float(spread(values.std(), values.mean()))
-        aims = torch.tensor(values) if target.n_classes else torch.tensor((values - shift) / unit).float()
-        scaled = None if weights is None else torch.tensor(weights / weights.mean()).float().to(device)
+        aims = (
+            torch.tensor(values)
+            if target.n_classes
+            else torch.tensor((values - shift) / unit).float()
+        )
+        scaled = (
+            None if weights is None else torch.tensor(weights / weights.mean()).float().to(device)
+        )
         return cls(aims.to(device), scaled, target.n_classes, float(shift), unit)
 
     def __call__(self, outputs: Tensor, rows: Tensor) -> Tensor:
@@ -56,7 +64,9 @@ class Loss:
         if not self.n_classes:
             losses = 0.5 * (outputs[:, 0] - aims) ** 2
         elif outputs.shape[1] == 1:
-            losses = nn.functional.binary_cross_entropy_with_logits(outputs[:, 0], aims.to(outputs.dtype), reduction="none")
+            losses = nn.functional.binary_cross_entropy_with_logits(
+                outputs[:, 0], aims.to(outputs.dtype), reduction="none"
+            )
         else:
             # Classes first: torch's softmax is several times slower along a short last axis.
             losses = -outputs.T.contiguous().log_softmax(0).gather(0, aims[None])[0]
@@ -91,19 +101,27 @@ class Learner:
         return self.loss(self.module(batch[0]), batch[1])
 
     def train(self, batch: Batch, pace: float = 1.0) -> None:
-        self.optimizer.step(self._weight_gradients(self.loss_on((batch[0].detach(), batch[1]))), pace)
+        self.optimizer.step(
+            self._weight_gradients(self.loss_on((batch[0].detach(), batch[1]))), pace
+        )
 
-    def look_ahead(self, train: Batch, validation: Batch, rate: float, nudge: float = 0.01) -> tuple[Tensor, Tensor]:
+    def look_ahead(
+        self, train: Batch, validation: Batch, rate: float, nudge: float = 0.01
+    ) -> tuple[Tensor, Tensor]:
         """Equations 9 to 11: gradients of the validation loss after one more training step.
 
         They are taken with respect to the training and the validation features, so that one
         backward pass through the pipeline finishes the chain rule.
         """
         saved = [weight.detach().clone() for weight in self.weights]
-        self._move(saved, self._weight_gradients(self.loss_on((train[0].detach(), train[1]))), -rate)
+        self._move(
+            saved, self._weight_gradients(self.loss_on((train[0].detach(), train[1]))), -rate
+        )
         features = validation[0].detach().requires_grad_()
         loss = self.loss_on((features, validation[1]))
-        direct, *direction = torch.autograd.grad(loss, [features, *self.weights], materialize_grads=True)
+        direct, *direction = torch.autograd.grad(
+            loss, [features, *self.weights], materialize_grads=True
+        )
         epsilon = nudge / (float(torch.cat([part.ravel() for part in direction]).norm()) + 1e-12)
         sides = []
         for sign in (1, -1):

@@ -54,7 +54,10 @@ class Relaxation:
         self.mass = torch.as_tensor(sketch.mass, device=device)
         copies = 1 if shared else self.lanes
         self.operator_logits = [
-            start_logits(len(t.choices), t.choices.index(t.default_operator))[:, None].repeat(1, copies).to(device).requires_grad_()
+            start_logits(len(t.choices), t.choices.index(t.default_operator))[:, None]
+            .repeat(1, copies)
+            .to(device)
+            .requires_grad_()
             for t in types
         ]
         order = ORDER_PRIOR * torch.eye(len(types), dtype=torch.float64, device=device)
@@ -62,7 +65,9 @@ class Relaxation:
         listed = [operator for tf_type in types for operator in tf_type.choices]
         # Identity belongs to every type, but is called once per position.
         union = list({operator.name: operator for operator in listed}.values())
-        self._union_index = torch.tensor([union.index(op) for op in listed], dtype=torch.long, device=device)
+        self._union_index = torch.tensor(
+            [union.index(op) for op in listed], dtype=torch.long, device=device
+        )
         self.steps = [Step(union if flexible else t.choices, sketch, epsilon) for t in types]
         self.step_logits: list[Tensor] = []
         """Once pruning starts, each position has logits of its own."""
@@ -124,7 +129,9 @@ class Relaxation:
                 self.order_logits[:, :, lane] = -60
                 self.order_logits[positions, kinds, lane] = 0
 
-    def prune(self, keep: int, lanes: Array | None = None, places: Sequence[int] | None = None) -> None:
+    def prune(
+        self, keep: int, lanes: Array | None = None, places: Sequence[int] | None = None
+    ) -> None:
         """Keep the likeliest operators of each position, in all lanes or those of a mask."""
         copies = self.order_logits.shape[2]
         shares = [part.detach() for part in self.probabilities()]
@@ -134,7 +141,9 @@ class Relaxation:
             kept = usable > 1e-12
             if places is None or place in places:
                 rank = torch.argsort(torch.argsort(-usable, dim=0, stable=True), dim=0)
-                spared = False if lanes is None else ~torch.as_tensor(lanes[:copies], device=part.device)
+                spared = (
+                    False if lanes is None else ~torch.as_tensor(lanes[:copies], device=part.device)
+                )
                 kept = (kept & ((rank < keep) | spared)) | (rank == 0)
             step.live = kept.expand(-1, self.lanes).cpu().numpy()
             logits = torch.where(kept, (usable + 1e-12).log(), -torch.inf)

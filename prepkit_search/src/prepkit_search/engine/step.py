@@ -22,7 +22,9 @@ def moments(values: Tensor, mass: Tensor) -> tuple[Tensor, Tensor]:
 class Step:
     """Tensors are lanes by knots, with operators in front where there is one per operator."""
 
-    def __init__(self, operators: Sequence[Operator], sketch: Sketch, epsilon: float = EPSILON) -> None:
+    def __init__(
+        self, operators: Sequence[Operator], sketch: Sketch, epsilon: float = EPSILON
+    ) -> None:
         self.operators, self.sketch, self.relative_epsilon = operators, sketch, epsilon
         self.live = np.ones((len(operators), len(sketch.knots)), bool)
         self.fits: list[tuple[Array, State]] = []
@@ -40,7 +42,9 @@ class Step:
         for operator, live in zip(self.operators, self.live, strict=True):
             lanes = np.flatnonzero(live)
             block = points[operator.weighted][lanes].T
-            self.fits.append((lanes, fit_operator(operator, [block], context) if len(lanes) else {}))
+            self.fits.append(
+                (lanes, fit_operator(operator, [block], context) if len(lanes) else {})
+            )
         # Outliers would make an epsilon from the plain deviation wider than the bulk of the data.
         equal = points[False]
         trimmed = equal[:, len(equal[0]) // 50 : len(equal[0]) - len(equal[0]) // 50].std(axis=1)
@@ -54,7 +58,9 @@ class Step:
         if inputs.requires_grad:
             values = np.hstack([values, values + self.epsilon, values - self.epsilon])
         results = np.zeros((len(self.operators), *values.shape))
-        for result, operator, (lanes, state) in zip(results, self.operators, self.fits, strict=True):
+        for result, operator, (lanes, state) in zip(
+            results, self.operators, self.fits, strict=True
+        ):
             if len(lanes):
                 result[lanes] = apply_operator(operator, state, [values[lanes].T]).T
         self.at = inputs.detach()
@@ -74,7 +80,9 @@ class Step:
 
         Without this, an operator with large outputs would swamp the rest whatever it did.
         """
-        scaled = (probabilities + 1e-30 * torch.as_tensor(self.live, device=self.units.device)) / self.units
+        scaled = (
+            probabilities + 1e-30 * torch.as_tensor(self.live, device=self.units.device)
+        ) / self.units
         return scaled / (scaled.sum(0) + 1e-300)
 
     def mix(self, inputs: Tensor, weights: Tensor) -> Tensor:
