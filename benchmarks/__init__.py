@@ -1,0 +1,1 @@
+"""Benchmark suites; docs/benchmarks.md gives their methods and results."""
