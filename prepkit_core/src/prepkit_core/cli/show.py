@@ -1,0 +1,23 @@
+"""`prepkit show`."""
+
+from pathlib import Path
+
+import click
+
+from prepkit_core.cli.options import recipe_argument
+from prepkit_core.cli.terminal import say, section
+
+
+@click.command()
+@recipe_argument
+@click.option("--formulas", is_flag=True, help="Also print each output column's formula.")
+def show(recipe_path: Path, formulas: bool) -> None:
+    """Print RECIPE's pipelines and scores."""
+    from prepkit_core.cli.describing import describe_recipe
+    from prepkit_core.recipe.recipe import Recipe
+
+    recipe = Recipe.load(recipe_path)
+    say(f"Target: {recipe.summary.target or 'unnamed'} ({recipe.summary.task})", "")
+    if formulas:
+        section("Formulas", {name: f"= {text}" for name, text in recipe.formulas().items()})
+    describe_recipe(recipe)

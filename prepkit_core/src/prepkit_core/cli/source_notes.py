@@ -1,0 +1,56 @@
+"""What a recipe remembers of the file that it was fitted on, in `summary.details`."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from prepkit_core.arrays import Array
+    from prepkit_core.recipe.recipe import Recipe
+    from prepkit_core.search.settings import Problem
+    from prepkit_core.table import Table
+
+_DIGEST = "fitted_digest"
+_SPELLINGS = "class_spellings"
+
+
+def with_source_notes(recipe: Recipe, problem: Problem, target_cells: pd.Series) -> Recipe:
+    notes: dict[str, Any] = {}
+    if recipe.graph.uses_target:
+        notes[_DIGEST] = _digest(problem.table, recipe.graph.columns)
+    if recipe.classes is not None and pd.api.types.infer_dtype(target_cells) == "string":
+        cells = target_cells.iloc[problem.used].str.strip()
+        by_class = cells.groupby(problem.rows.target.values)
+        spellings = [spelt.mode().iloc[0] for _, spelt in by_class]
+        # Plain whole numbers stay numbers, for the formats that have types.
+        if recipe.classes.dtype.kind != "i" or spellings != list(map(str, recipe.classes)):
+            notes[_SPELLINGS] = spellings
+    summary = attrs.evolve(recipe.summary, details=recipe.summary.details | notes)
+    return attrs.evolve(recipe, summary=summary)
+
+
+def would_leak(recipe: Recipe, table: Table) -> bool:
+    """Whether these are the rows from whose targets a step has learned."""
+    stored = recipe.summary.details.get(_DIGEST)
+    return stored is not None and stored == _digest(table, recipe.graph.columns)
+
+
+def with_spelt_classes(recipe: Recipe) -> Recipe:
+    """The recipe with classes as the fitted file spelt them: TRUE, 1.0 or 01 rather than 1."""
+    spellings = recipe.summary.details.get(_SPELLINGS)
+    if spellings is None:
+        return recipe
+    classes: Array = np.array(spellings, dtype=object)
+    return attrs.evolve(recipe, classes=classes)
+
+
+def _digest(table: Table, columns: list[str]) -> str:
+    """The same for the same typed rows, whatever their order and the file's name or format."""
+    frame = pd.DataFrame({name: table.columns[name] for name in columns}, copy=False)
+    row_hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return hashlib.sha256(np.sort(row_hashes).astype("<u8").tobytes()).hexdigest()
