@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,10 +84,11 @@ def commands(rows: int, repeats: int = 3) -> Iterator[Row]:
         data, saved, out = (Path(folder, name) for name in ("in.csv", "fit.prepkit", "out.csv"))
         X.join(y).to_csv(data, index=False)
         search = ["--target", str(y.name), "--strategy", "fix", "--set", "space=paper"]
-        for name, arguments, made, method in [
+        cases: list[tuple[str, list[object], Path, Callable[[], object]]] = [
             ("fit", [data, *search], saved, partial(estimator.fit, X, y)),
             ("predict", [saved, data], out, partial(estimator.predict, X)),
-        ]:
+        ]
+        for name, arguments, made, method in cases:
             yield (
                 f"`prepkit {name}`, {rows:,} rows",
                 _seconds(partial(_prepkit_into, made, name, *arguments), repeats),
@@ -112,7 +113,7 @@ def _prepkit(*arguments: object) -> None:
         raise PrepkitError(f"prepkit {arguments[0]} failed:\n{done.stderr}")
 
 
-def _seconds(action: partial[Any], repeats: int = REPEATS) -> float:
+def _seconds(action: Callable[[], object], repeats: int = REPEATS) -> float:
     """The median wall time."""
     times = []
     for _ in range(repeats):

@@ -27,7 +27,8 @@ def summary(results: pd.DataFrame, reference: str, published: pd.DataFrame | Non
         row["Peak MB"] = f"{own['peak_mb'].max():.0f}"
         row["Mean columns"] = f"{own['columns'].mean():.0f}"
         rows.append(row)
-    return pd.DataFrame(rows, columns=list(max(rows, key=len))).fillna("")
+    fullest = max(rows, key=len)
+    return pd.DataFrame(rows, columns=list(fullest)).fillna("")
 
 
 def markdown(table: pd.DataFrame) -> str:

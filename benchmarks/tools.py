@@ -49,8 +49,8 @@ def standard(split: Split) -> Fitted:
 
 
 def spline(split: Split) -> Fitted:
-    quantiles = QuantileTransformer(n_quantiles=min(1000, len(split.train[1])), random_state=0)
-    return _logistic(split, quantiles, SplineTransformer(n_knots=8))
+    quantiles = QuantileTransformer(n_quantiles=min(200, len(split.train[1])), random_state=0)
+    return _logistic(split, quantiles, SplineTransformer(n_knots=8), StandardScaler())
 
 
 def boosting(split: Split) -> Fitted:
