@@ -87,7 +87,9 @@ class Operator:
         """The text of output column `part`, given the text of the inputs."""
         if self.text:
             return self.text.format(*inputs)
-        label = (self.labels(state) or [""])[part] if self.widens else ""
+        label = ""
+        if self.widens:
+            label = labels[part] if (labels := self.labels(state)) else str(part)
         return f"{self.name.replace('-', '_')}({', '.join(inputs)}){f'[{label}]' if label else ''}"
 
     def describe(self, state: State) -> str:

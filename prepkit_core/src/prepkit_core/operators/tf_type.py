@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import attrs
@@ -14,6 +16,15 @@ if TYPE_CHECKING:
     from prepkit_core.table import Kind
 
 
+def _as_tuple(operators: Iterable[Operator]) -> tuple[Operator, ...]:
+    return tuple(operators)
+
+
+def _as_tuple(operators: Iterable[Operator]) -> tuple[Operator, ...]:
+    # With bare `tuple` as the converter, mypy refuses every list that a plugin passes.
+    return tuple(operators)
+
+
 @attrs.frozen(kw_only=True)
 class TFType:
     """One step of a pipeline and the operators that can fill it.
@@ -23,7 +34,7 @@ class TFType:
     """
 
     name: str
-    operators: tuple[Operator, ...] = attrs.field(converter=tuple)
+    operators: tuple[Operator, ...] = attrs.field(converter=_as_tuple)
     accepts: Kind = "number"
     rank: float = 50
     """Its place in the fixed order, lowest first."""
