@@ -2,11 +2,10 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 import numpy as np
-from sklearn.utils.parallel import Parallel, delayed
 
 from prepkit_core.arrays import Array
 from prepkit_core.clock import Clock
@@ -17,8 +16,11 @@ from prepkit_core.plugins.registry import Registry
 from prepkit_core.recipe.fitting import Fitter
 from prepkit_core.recipe.plan import Node, Plan, unique_name
 from prepkit_core.rows import Rows, Split
-from prepkit_core.search.scoring import Metric, mean_and_error
 from prepkit_core.search.space import Space
+
+# Loading a recipe imports this module through the strategies, and must not wait for scikit-learn.
+if TYPE_CHECKING:
+    from prepkit_core.search.scoring import Metric
 
 T = TypeVar("T")
 Progress = Callable[[str, float], None]
@@ -46,7 +48,7 @@ class Task:
     model: EndModel
     registry: Registry
     space: Space
-    metric: Metric | None = None
+    metric: "Metric | None" = None
     """The user's own, if any. It then decides between candidates instead of the loss."""
     seed: int = 0
     clock: Clock = attrs.Factory(Clock)
@@ -140,11 +142,15 @@ class Task:
             gain, error, _ = self.metric.gain(new.predicted, old.predicted, self.scored)
             if np.isfinite(gain) and np.isfinite(error):
                 return gain > errors * error
+        from prepkit_core.search.scoring import mean_and_error
+
         gain, error = mean_and_error(old.losses - new.losses, self.scored)
         return gain > errors * error
 
     def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> list[T]:
         """Call a function on each tuple of arguments, on `n_jobs` threads or joblib's backend."""
+        from sklearn.utils.parallel import Parallel, delayed
+
         parallel = Parallel(self.n_jobs, prefer="threads")
         return list(parallel(delayed(function)(*job) for job in jobs))
 
