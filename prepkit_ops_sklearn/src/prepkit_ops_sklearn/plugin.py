@@ -1,10 +1,18 @@
 """Registers the built-in TF types, as any plugin would."""
 
-from prepkit_core import TFType, hookimpl
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prepkit_core import hookimpl
+
+if TYPE_CHECKING:
+    from prepkit_core import TFType
 
 
 @hookimpl
 def prepkit_tf_types() -> list[TFType]:
+    from prepkit_core import TFType
     from prepkit_ops_sklearn import (
         dates,
         discretization,
