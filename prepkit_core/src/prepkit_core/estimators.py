@@ -96,7 +96,9 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         self._validate_params()
         clock = Clock.after(self.time_limit)
         for name in ("recipe_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
+        if self.task not in (None, self._task()):
+            raise PrepkitError(f"{type(self).__name__} cannot take task={self.task!r}.")
         if (X_val is None) != (y_val is None):
             raise PrepkitError("Pass both X_val and y_val, or neither.")
         if self._fits_model and not hasattr(y, "columns") and getattr(y, "ndim", 1) == 2:
@@ -140,11 +142,8 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
 
     def _fitted(self, X: Any) -> Recipe:
         check_is_fitted(self, "recipe_")
-        if (
-            not hasattr(X, "columns")
-            and len(shape := getattr(X, "shape", ())) == 2
-            and shape[1] != self.n_features_in_
-        ):
+        shape: Sequence[int] = getattr(X, "shape", ())
+        if not hasattr(X, "columns") and len(shape) == 2 and shape[1] != self.n_features_in_:
             raise PrepkitError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."

@@ -36,7 +36,7 @@ class Rows:
         return attrs.evolve(self, table=table)
 
     def followed_by(self, other: "Rows") -> "Rows":
-        """These rows, then `other`, whose rows have the mean weight and count as later and apart."""
+        """These rows, then those of `other`: of mean weight, later, and in groups of their own."""
         columns = {
             n: np.concatenate([v, other.table.columns[n]]) for n, v in self.table.columns.items()
         }

@@ -20,18 +20,20 @@ class Binner(Operator):
     def fit(self, block: Array, context: FitContext) -> State:
         low, high = block.min(axis=0), block.max(axis=0)
         edges = self.edges(block, np.arange(1, self.bins) / self.bins)
+        # A value on an edge must stay in its bin when rounding moves it down a little. The
+        # allowance follows the edges, or one huge value would push them all below the data.
+        slack = 1e-10 * np.minimum(high - low, np.abs(edges).max(axis=0))
         # Tied edges merge. An edge on the minimum moves up, to part it from the next value.
         above = np.where(block > low, block, np.inf).min(axis=0)
         edges = np.where(edges <= low, (low + above) / 2, edges)
         edges[1:][edges[1:] == edges[:-1]] = np.inf
-        # A value on an edge must stay in its bin when rounding moves it down a little.
-        return {"edges": np.sort(edges, axis=0) - 1e-10 * (high - low)}
+        return {"edges": np.sort(edges, axis=0) - slack}
 
     def edges(self, block: Array, shares: Array) -> Array:
         raise NotImplementedError
 
     def transform(self, state: State, block: Array) -> Array:
-        number: Array = np.sum(block >= state["edges"][:, None, :], axis=0, dtype=np.int8)
+        number = np.sum(block >= state["edges"][:, None, :], axis=0, dtype=np.int8)
         return np.where(np.isnan(block), np.nan, number)
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:

@@ -7,6 +7,8 @@ import attrs
 import numpy as np
 
 from prepkit_core import Array, FitContext, Kind, Operator, State, is_missing, level_index, spread
+from prepkit_ops_sklearn.encoding import level_counts
+from prepkit_ops_sklearn.numerals import numeral
 from prepkit_ops_sklearn.statistics import unchecked
 
 MODEL_ROWS = 2_000
@@ -24,11 +26,8 @@ class Filler(Operator):
         if not state["had_gaps"]:
             return inputs[0]
         value = state["fill"][0]
-        return (
-            f"fill({inputs[0]}, {value!r})"
-            if isinstance(value, str)
-            else f"fill({inputs[0]}, {value:.4g})"
-        )
+        written = repr(value) if isinstance(value, str) else numeral(value, scale=100)
+        return f"fill({inputs[0]}, {written})"
 
     def describe(self, state: State) -> str:
         return self.words if state["had_gaps"] else ""
@@ -72,8 +71,6 @@ class LevelFiller(Filler):
         return self.most_frequent or bool(is_missing(block).any())
 
     def fit(self, block: Array, context: FitContext) -> State:
-        from prepkit_ops_sklearn.encoding import level_counts
-
         levels = [level_counts(column)[0] if self.most_frequent else [] for column in block.T]
         fill = np.array([[*found, MISSING_LEVEL][0] for found in levels], dtype=object)
         return {"fill": fill, "had_gaps": bool((level_index(block, [None]) == 0).any())}

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from prepkit_core import Array, FitContext, Operator, State, spread
+from prepkit_ops_sklearn.numerals import numeral
 from prepkit_ops_sklearn.statistics import unchecked
 
 
@@ -25,9 +26,7 @@ class Scaler(Operator):
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
         center, scale = state["center"][part], state["scale"][part]
-        # Enough digits that the rounding is small beside the scale.
-        digits = 4 + max(int(np.log10(abs(center) / scale + 1)), 0)
-        shifted = f"({inputs[0]} {'-' if center > 0 else '+'} {abs(center):.{digits}g})"
+        shifted = f"({inputs[0]} {'-' if center > 0 else '+'} {numeral(abs(center), scale)})"
         return f"{shifted if abs(center) > 1e-6 * scale else inputs[0]} / {scale:.4g}"
 
 

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from prepkit_core import Array, FitContext, Operator, State
+from prepkit_ops_sklearn.numerals import numeral
 from prepkit_ops_sklearn.statistics import moments, quantiles
 
 # Makes the median absolute deviation of normal data equal its standard deviation.
@@ -33,7 +34,8 @@ class OutlierRemover(Operator):
         return np.where((block < state["low"]) | (block > state["high"]), state["mean"], block)
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
-        low, high, mean = (f"{state[key][part]:.4g}" for key in ("low", "high", "mean"))
+        reach = state["high"][part] - state["low"][part]
+        low, high, mean = (numeral(state[key][part], reach) for key in ("low", "high", "mean"))
         return f"within({inputs[0]}, {low}, {high}, else={mean})"
 
 

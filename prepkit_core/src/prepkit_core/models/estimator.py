@@ -38,7 +38,7 @@ class FittedEstimator:
         if hasattr(self.estimator, "predict_proba"):
             shares[:, seen] = self.estimator.predict_proba(features)
         elif len(seen) == 2 and hasattr(self.estimator, "decision_function"):
-            # Keeps the ranking, for metrics such as ROC AUC; users never see these as probabilities.
+            # Keeps the ranking, for metrics such as ROC AUC. These are not probabilities.
             margin = self.estimator.decision_function(features)
             positive = 0.5 + 0.5 * margin / np.hypot(margin, 0.5)
             shares[:, seen] = np.column_stack([1 - positive, positive])

@@ -17,14 +17,14 @@ MAX_HESSIAN_COLUMNS = 1_500
 
 
 class DenseDesign:
-    def __init__(self, features: Array, dtype: type) -> None:
-        self.center = features.mean(axis=0)
+    def __init__(self, features: Array, dtype: type, weights: Array | None = None) -> None:
+        self.center = np.average(features, axis=0, weights=weights)
         self.scale = np.ones(features.shape[1] + 1)
         # Held centred and scaled, so that float32 loses nothing on raw amounts or years.
         self.columns: Array = np.ones((features.shape[1] + 1, len(features)), dtype)
         for position, column in enumerate(features.T, start=1):
             centered = column - self.center[position - 1]
-            self.scale[position] = max(centered.max(), -centered.min()) or 1.0
+            self.scale[position] = spread(np.abs(centered).max(), self.center[position - 1])
             self.columns[position] = centered / self.scale[position]
 
     def forward(self, coefficients: Array) -> Array:
@@ -86,9 +86,11 @@ def fit_linear(features: Array, training: Training) -> Network:
         target = attrs.evolve(target, values=(target.values - shift) / unit)
     small = features.size <= SMALL_CELLS
     dtype = np.float64 if small else np.float32
-    design = DenseDesign(features, dtype)
+    design = DenseDesign(features, dtype, training.weights)
     likelihood = Likelihood.of(target, training.weights, dtype)
-    tolerance = 1e-13 if small and not training.rough else 1e-6 if training.rough else 1e-7
+    # Without a Hessian, a step's gain says little about the distance left.
+    tight = small or features.shape[1] >= MAX_HESSIAN_COLUMNS
+    tolerance = 1e-6 if training.rough else 1e-13 if tight else 1e-7
     coefficients = minimize(
         design,
         likelihood,

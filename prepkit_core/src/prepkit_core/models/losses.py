@@ -23,7 +23,7 @@ def probabilities(logits: Array) -> Array:
 def outcomes(target: Target) -> Array:
     """What `output_count` outputs aim at, as outputs by rows."""
     if target.n_classes > 2:
-        return (target.values == np.arange(target.n_classes)[:, None]).astype(float)
+        return np.where(target.values == np.arange(target.n_classes)[:, None], 1.0, 0.0)
     return target.values[None, :].astype(float)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import attrs
@@ -14,10 +13,6 @@ from prepkit_core.operators.structural import IDENTITY
 
 if TYPE_CHECKING:
     from prepkit_core.table import Kind
-
-
-def _as_tuple(operators: Iterable[Operator]) -> tuple[Operator, ...]:
-    return tuple(operators)
 
 
 def _as_tuple(operators: Iterable[Operator]) -> tuple[Operator, ...]:

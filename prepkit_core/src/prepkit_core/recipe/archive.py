@@ -76,6 +76,8 @@ def encode(value: Any, arrays: bytearray) -> Any:
     if isinstance(value, dict):
         if all(isinstance(key, str) and not key.startswith("$") for key in value):
             return {key: encode(item, arrays) for key, item in value.items()}
+        if any(isinstance(key, tuple) for key in value):
+            raise TypeError("a tuple cannot be the key of a saved dict")
         return {"$pairs": encode(list(value.items()), arrays)}
     if isinstance(value, list | tuple):
         return [encode(item, arrays) for item in value]

@@ -51,6 +51,9 @@ class Recipe:
         """One column for each of `classes`."""
         if self.classes is None:
             raise PrepkitError("This recipe predicts a number, so it has no probabilities.")
+        own = getattr(self.predictor, "estimator", None)
+        if own is not None and not hasattr(own, "predict_proba"):
+            raise PrepkitError(f"{self.summary.model} gives no probabilities.")
         return self._model_output(data)
 
     def decide(self, output: Array) -> Array:

@@ -9,7 +9,7 @@ from prepkit_core.recipe.graph import Graph
 
 # A repeated part longer than this gets a name, or nested mixtures would double at every step.
 LONGEST_REPEAT = 24
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+_QUOTED = re.compile(r"""(["'])(?:(?!\1)[^\\]|\\.)*\1""")
 
 
 def quoted(name: str) -> str:

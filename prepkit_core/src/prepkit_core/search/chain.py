@@ -12,7 +12,8 @@ from prepkit_core.search.task import Task
 
 def search_chain(chain: Mapping[str, Strategy], task: Task) -> Found:
     """The last strategy's plan, ready for the end model, with the reports of all."""
-    clock, results = task.clock, []
+    clock = task.clock
+    results: list[Found] = []
     for place, strategy in enumerate(chain.values()):
         if results:
             task = attrs.evolve(task, columns=single_columns(task, results[-1].plan))

@@ -22,7 +22,7 @@ from prepkit_core.search.chain import search_chain
 from prepkit_core.search.scoring import Metric
 from prepkit_core.search.settings import Problem, Settings
 from prepkit_core.search.space import Space
-from prepkit_core.search.strategy import Found, build_chain
+from prepkit_core.search.strategy import build_chain, default_chain
 from prepkit_core.search.task import Task
 
 logger = logging.getLogger("prepkit")
@@ -31,6 +31,7 @@ MIN_SEARCH_ROWS = 50
 MAX_SEARCH_ROWS = 100_000
 MAX_SEARCH_CELLS = 10_000_000
 TIMING_ROWS = 2_000
+TOO_FEW_ROWS = "Too few rows or groups to validate a search, so this is the default pipeline."
 
 
 class Run:
@@ -60,17 +61,14 @@ class Run:
         if self._can_search(task):
             found = search_chain(self.chain, attrs.evolve(task, clock=self._search_clock(default)))
         else:
-            found = Found(
-                default,
-                notes=[
-                    "Too few rows or groups to validate a search, so this is the default pipeline."
-                ],
-            )
+            chain = default_chain(self.settings.strategy_params, self.settings.registry)
+            found = attrs.evolve(search_chain(chain, task), notes=[TOO_FEW_ROWS])
         holdout = self._score_held_out(found.plan, default) if len(self.held) else None
         self.settings.progress("fitting on all rows", 0.0)
         graph, features, predictor = self._fit(
             found.plan, self.rows, self.clock, self.settings.fit_model
         )
+        used = set(graph.columns)
         summary = Summary(
             task=self.rows.target.task,
             strategy=" + ".join(self.chain),
@@ -79,7 +77,7 @@ class Run:
             target=self.problem.target_name,
             holdout=holdout,
             validation_loss=found.loss,
-            dropped=[name for name in self.rows.table.columns if name not in set(graph.columns)],
+            dropped=[name for name in self.rows.table.columns if name not in used],
             notes=self.notes + found.notes,
             history=found.history,
             details=found.details,

@@ -109,7 +109,7 @@ def mean_and_error(values: Array, rows: Rows) -> tuple[float, float]:
     """The weighted mean of per-row values and its standard error, a group counting once."""
     weights = np.ones(len(values)) if rows.weights is None else rows.weights
     mean = float(np.average(values, weights=weights))
-    deviations = weights * (values - mean)
+    deviations: Array = weights * (values - mean)
     if rows.groups is not None:
         deviations = np.bincount(rows.groups, deviations)
     return mean, float(np.linalg.norm(deviations) / weights.sum())

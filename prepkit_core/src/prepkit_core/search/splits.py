@@ -1,6 +1,7 @@
 """Which rows validate, which are held out, and which a search sees at all."""
 
 import numbers
+import warnings
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def automatic_splits(rows: Rows, cv: float | None, seed: int) -> list[Split]:
         cv = 1 / FOLDS if len(rows) >= ROWS_FOR_ONE_SPLIT or rows.times is not None else FOLDS
     if 0 < cv < 1:
         return usable([rows.split(rows.positions(seed), 1 - cv, 1)])
-    if cv < 2 or cv != int(cv):
+    if cv < 2 or cv % 1:
         raise PrepkitError(f"cv must be a share between 0 and 1, or at least 2 folds, not {cv}.")
     return usable(rows.folds(min(int(cv) + (rows.times is not None), len(rows)), seed))
 
@@ -34,8 +35,10 @@ def explicit_splits(cv: Any, target: Any, groups: Any) -> list[Split]:
     positions = np.arange(len(target))
     try:
         if hasattr(cv, "split"):
-            by_group = groups is not None and "groups" in cv.get_metadata_routing().split.requests
-            cv = cv.split(positions[:, None], target, groups if by_group else None)
+            with warnings.catch_warnings():
+                # Groups still serve the held-out rows and cross-fitting.
+                warnings.filterwarnings("ignore", "The groups parameter is ignored")
+                cv = list(cv.split(positions[:, None], target, groups))
         splits = [(positions[train], positions[scored]) for train, scored in cv]
     except (ValueError, TypeError, IndexError, AttributeError) as error:
         raise PrepkitError(f"cv cannot split these rows: {error}") from error

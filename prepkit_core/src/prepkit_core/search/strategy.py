@@ -59,3 +59,10 @@ def build_chain(
     for key in parameters:
         choose("strategy parameter", key, known)
     return chain
+
+
+def default_chain(parameters: Mapping[str, Any], registry: Registry) -> dict[str, Strategy]:
+    """The strategy that searches nothing, still bound by what the user pinned or forbade."""
+    accepted = inspect.signature(choose("strategy", "default", registry.strategies)).parameters
+    plain = {key.rpartition(".")[2]: value for key, value in parameters.items()}
+    return build_chain("default", {key: plain[key] for key in accepted if key in plain}, registry)
