@@ -5,9 +5,8 @@ from typing import ClassVar
 import attrs
 
 from prepkit_core import Found, Task
-from prepkit_search.candidates import Candidates
 from prepkit_search.parameters import EngineParameters
-from prepkit_search.selection import best_or_default, rescaled
+from prepkit_search.selection import best_of, best_or_default, rescaled
 
 
 @attrs.frozen(kw_only=True)
@@ -17,25 +16,27 @@ class Fix(EngineParameters):
     flexible: ClassVar[bool] = False
 
     def search(self, task: Task) -> Found:
-        from prepkit_search.engine.bilevel import BilevelSearch
-        from prepkit_search.engine.runtime import one_thread
+        from prepkit_search.engine.schedule import Engine
 
         task, fixed = self.narrowed(task)
         plan = task.in_column_order(task.default_plan() | fixed)
         if not task.columns:
             return Found(plan)
         default = plan, task.evaluate(plan.values())
-        candidates = Candidates(task)
-        with one_thread():
-            engine = BilevelSearch(
-                attrs.evolve(task, clock=task.clock.share(0.6)), candidates, self, self.flexible
-            )
-            plan = engine.run()
-        plan, evaluation = rescaled(task, plan, fixed)
-        found = best_or_default(
-            task, default, [(task.in_column_order(plan), evaluation)], engine.history
-        )
-        return attrs.evolve(found, details=engine.details)
+        clock = task.clock.share(0.6)
+        engine = Engine(attrs.evolve(task, clock=clock), self, self.flexible)
+        outcomes, evaluations = [], []
+        for attempt in range(self.restarts):
+            outcomes.append(engine.search(attempt))
+            evaluations.append(task.evaluate((outcomes[-1].plan | fixed).values()))
+            if clock.expired():
+                break
+        best = best_of(task, evaluations)
+        plan, evaluation = rescaled(task, outcomes[best].plan, fixed, evaluations[best])
+        rival = task.in_column_order(plan), evaluation
+        changed = len(set(outcomes[best].plan.values()) - set(default[0].values()))
+        found = best_or_default(task, default, [rival], outcomes[best].history, changed)
+        return attrs.evolve(found, details=outcomes[best].details)
 
 
 @attrs.frozen(kw_only=True)

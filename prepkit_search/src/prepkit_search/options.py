@@ -1,8 +1,10 @@
 """The parameters that narrow or widen the space of a pipeline strategy."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import attrs
+from attrs.validators import deep_iterable, deep_mapping, in_, instance_of
 
 from prepkit_core import IDENTITY, Node, Operator, Plan, PrepkitError, Space, Task, TFType, choose
 
@@ -23,20 +25,30 @@ def names(value: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(value.split(",") if isinstance(value, str) else value)
 
 
+def _list_of(kind: type) -> Any:
+    return deep_iterable(instance_of(kind), instance_of((list, tuple)))
+
+
+def _by_name(values: Any) -> Any:
+    return deep_mapping(instance_of(str), values, instance_of(dict))
+
+
 @attrs.frozen(kw_only=True)
 class SpaceOptions:
-    space: str = attrs.field(
-        default="all", validator=attrs.validators.in_(["all", "builtin", "paper"])
-    )
-    types: Sequence[TFType] = ()
+    space: str = attrs.field(default="all", validator=in_(["all", "builtin", "paper"]))
+    types: Sequence[TFType] = attrs.field(default=(), validator=_list_of(TFType))
     """More TF types, for this search only."""
-    operators: Mapping[str, Sequence[Operator]] = attrs.Factory(dict)
+    operators: Mapping[str, Sequence[Operator]] = attrs.field(
+        factory=dict, validator=_by_name(_list_of(Operator))
+    )
     """More operators by TF type, for this search only."""
     forbid: tuple[str, ...] = attrs.field(default=(), converter=names)
     """Operators or whole TF types."""
-    pin: Mapping[str, str] = attrs.Factory(dict)
+    pin: Mapping[str, str] = attrs.field(factory=dict, validator=_by_name(instance_of(str)))
     """The one operator that a TF type may use."""
-    pin_columns: Mapping[str, Sequence[str]] = attrs.Factory(dict)
+    pin_columns: Mapping[str, Sequence[str]] = attrs.field(
+        factory=dict, validator=_by_name(instance_of((str, list, tuple)))
+    )
     """A column's whole pipeline, as operator names."""
     passthrough: tuple[str, ...] = attrs.field(default=(), converter=names)
     """Number columns to leave as they are, but for filling gaps."""
@@ -54,7 +66,7 @@ class SpaceOptions:
         registry = task.registry
         inside = {
             "all": lambda operator: True,
-            "builtin": lambda operator: (plugin := registry.origin(operator)) and plugin.built_in,
+            "builtin": lambda operator: bool((by := registry.origin(operator)) and by.built_in),
             "paper": lambda operator: operator.name in PAPER,
         }[self.space]
         types = {t.name: t for t in (*task.space.keeping(inside).types, *self.types)}

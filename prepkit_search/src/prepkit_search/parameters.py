@@ -1,6 +1,7 @@
 """The parameters of Fix and Flex."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 
@@ -8,26 +9,31 @@ from prepkit_core import TFType, choose
 from prepkit_search.options import SpaceOptions, names
 
 _POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
+_KNOTS: Any = attrs.validators.optional(
+    [attrs.validators.instance_of(int), attrs.validators.ge(16)]
+)
 _FLAG = attrs.validators.instance_of(bool)
 
 
 @attrs.frozen(kw_only=True)
 class EngineParameters(SpaceOptions):
     steps: int = attrs.field(default=240, validator=_POSITIVE)
+    restarts: int = attrs.field(default=2, validator=_POSITIVE)
+    """Descents from the default pipeline. The end model chooses among their results."""
     max_operators: int = attrs.field(default=2, validator=_POSITIVE)
     """Per step of a pipeline. 1 is the discrete mode."""
     order: tuple[str, ...] = attrs.field(default=(), converter=names)
     """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""
-    knots: int | None = attrs.field(
-        default=128, validator=attrs.validators.optional(attrs.validators.ge(16))
-    )
+    knots: int | None = attrs.field(default=128, validator=_KNOTS)
     """None evaluates every row, as the paper does."""
     second_order: bool = attrs.field(default=False, validator=_FLAG)
     bilevel: bool = attrs.field(default=True, validator=_FLAG)
     """False trains the pipeline on the training rows too."""
     shared: bool = attrs.field(default=False, validator=_FLAG)
     """True gives all columns the same ordered operators."""
-    device: str = "cpu"
+    device: str = attrs.field(
+        default="cpu", validator=attrs.validators.matches_re(r"cpu|cuda(:\d+)?")
+    )
 
     def ordered(self, types: Sequence[TFType]) -> Sequence[TFType]:
         known = {tf_type.name: tf_type for tf_type in types}

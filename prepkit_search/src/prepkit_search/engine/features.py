@@ -1,15 +1,18 @@
 """The model's input for a batch of rows, differentiable in every choice."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from prepkit_core import Array, Node, bounded, locate
-from prepkit_search.candidates import Choice
-from prepkit_search.engine.relaxation import start_logits
+from prepkit_core import IDENTITY, Array, Node, Plan, Task, bounded, locate
+from prepkit_search.candidates import Candidates, Choice
+from prepkit_search.engine.relaxation import Refresh, Relaxation, start_logits
+from prepkit_search.parameters import EngineParameters
 from prepkit_search.sketch import Sketch
+from prepkit_search.tidying import tidy_pipeline
 
 
 def _padded_logits(counts: Sequence[int], device: str) -> Tensor:
@@ -73,3 +76,103 @@ class ChoiceFeatures:
 
     def __call__(self, rows: Tensor) -> Tensor:
         return self.values.index_select(0, rows) * self.logits.softmax(1).ravel()[self.owners]
+
+
+class Features:
+    """The lanes' outputs, then the choices' blocks. Holds every logit of the search."""
+
+    def __init__(
+        self, task: Task, candidates: Candidates, parameters: EngineParameters, flexible: bool
+    ) -> None:
+        self.task, self.candidates, self.settings = task, candidates, parameters
+        self.flexible = flexible
+        fitter, device = task.fitter(), parameters.device
+        # Flex mixes raw with normalized values, so it starts from a common range.
+        self.first = task.registry.operator("min-max") if flexible else IDENTITY
+        self.choices = ChoiceFeatures(
+            candidates.choices, lambda node: fitter(node).values, len(task.rows), device
+        )
+        self.width = len(candidates.lanes) + self.choices.values.shape[1]
+        self.lanes: LaneFeatures | None = None
+        self.relaxation: Relaxation | None = None
+        if candidates.lanes:
+            variants = [
+                self.first.transform(
+                    fitter(lane.variants[0].then(self.first)).state,
+                    np.array([fitter.column(variant) for variant in lane.variants]),
+                )
+                for lane in candidates.lanes
+            ]
+            training = np.array([values[0, fitter.train] for values in variants])
+            self.sketch = Sketch.of(training, parameters.knots)
+            self.lanes = LaneFeatures(variants, self.sketch, device)
+        self._choosing = [part.logits for part in (self.choices, self.lanes) if part is not None]
+        self._start = [logits.detach().clone() for logits in self._choosing]
+
+    def reset(self) -> None:
+        """Back to the default pipeline."""
+        for logits, start in zip(self._choosing, self._start, strict=True):
+            logits.data = start.clone()
+        if self.lanes is not None:
+            self.relaxation = Relaxation(
+                self.settings.ordered(self.task.space.free),
+                self.sketch,
+                flexible=self.flexible,
+                shared=self.settings.shared,
+                seed=self.task.seed,
+                device=self.settings.device,
+            )
+
+    def parameters(self) -> list[Tensor]:
+        return self._choosing + (self.relaxation.parameters() if self.relaxation else [])
+
+    def table(self, refresh: Refresh) -> Tensor:
+        return self.relaxation.table(refresh).float() if self.relaxation else torch.empty(0)
+
+    def __call__(self, table: Tensor, rows: Tensor) -> Tensor:
+        parts = [] if self.lanes is None else [self.lanes(table, rows)]
+        if not parts or self.choices.values.shape[1]:
+            parts.append(self.choices(rows))
+        return parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
+
+    def probabilities(self) -> dict[str, Any]:
+        """Each column's operator and order probabilities, as JSON values."""
+        if (relaxation := self.relaxation) is None:
+            return {}
+        names = [lane.name for lane in self.candidates.lanes]
+
+        def by_lane(values: Tensor) -> dict[str, Any]:
+            spread = values.detach().expand(*values.shape[:-1], len(names)).movedim(-1, 0)
+            return dict(zip(names, spread.cpu().numpy().round(3).tolist(), strict=True))
+
+        details: dict[str, Any] = {
+            "operators": [
+                {
+                    "type": tf_type.name,
+                    "choices": [operator.name for operator in tf_type.choices],
+                    "columns": by_lane(logits.softmax(0)),
+                }
+                for tf_type, logits in zip(
+                    relaxation.types, relaxation.operator_logits, strict=True
+                )
+            ]
+        }
+        if self.flexible and relaxation.types:
+            types = [tf_type.name for tf_type in relaxation.types]
+            details["order"] = {"types": types, "columns": by_lane(relaxation.order())}
+        return details
+
+    def plan(self) -> Plan:
+        """The live operators, with the likeliest of each column's variants and choices."""
+        plan: Plan = {}
+        if self.relaxation is not None and self.lanes is not None:
+            chosen = dict(zip(self.lanes.mixed, self.lanes.logits.argmax(1).tolist(), strict=True))
+            for number, mixtures in enumerate(self.relaxation.mixtures()):
+                lane = self.candidates.lanes[number]
+                source = lane.variants[chosen.get(number, 0)]
+                plan[lane.name] = tidy_pipeline(self.task, source, [[(1, self.first)], *mixtures])
+        places = self.choices.logits.argmax(1).tolist()
+        for choice, place in zip(self.candidates.choices, places, strict=True):
+            if (option := choice.options[place]) is not None:
+                plan[choice.name] = option
+        return plan

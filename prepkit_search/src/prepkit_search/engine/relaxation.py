@@ -8,7 +8,7 @@ import scipy.optimize
 import torch
 from torch import Tensor
 
-from prepkit_core import Array, Operator, TFType
+from prepkit_core import Operator, TFType
 from prepkit_search.engine.step import EPSILON, Step, moments
 from prepkit_search.sketch import Sketch
 
@@ -48,7 +48,7 @@ class Relaxation:
         device: str = "cpu",
         epsilon: float = EPSILON,
     ) -> None:
-        self.types, self.flexible, self.seed = types, flexible, seed
+        self.types, self.flexible, self.shared, self.seed = types, flexible, shared, seed
         self.lanes = len(sketch.knots)
         self.knots = torch.as_tensor(sketch.knots, device=device)
         self.mass = torch.as_tensor(sketch.mass, device=device)
@@ -98,7 +98,8 @@ class Relaxation:
         if refresh == "fit":
             self._anchors = []
         for place, (step, shares) in enumerate(zip(self.steps, self.probabilities(), strict=True)):
-            if refresh == "fit" and (place or self._first_step_is_stale()):
+            # The first step's input never moves, so one fit serves throughout.
+            if refresh == "fit" and (place or not step.fits):
                 step.refit(values.detach().cpu().numpy(), self.seed)
                 step.evaluate(values)
                 step.measure(self.mass)
@@ -117,10 +118,6 @@ class Relaxation:
             values = (values - mean) / deviation
         return values
 
-    def _first_step_is_stale(self) -> bool:
-        # Its input never moves, so one fit serves throughout.
-        return not self.steps[0].fits
-
     def harden_order(self) -> None:
         """Replace each lane's doubly stochastic matrix with the nearest permutation."""
         with torch.no_grad():
@@ -129,25 +126,20 @@ class Relaxation:
                 self.order_logits[:, :, lane] = -60
                 self.order_logits[positions, kinds, lane] = 0
 
-    def prune(
-        self, keep: int, lanes: Array | None = None, places: Sequence[int] | None = None
-    ) -> None:
-        """Keep the likeliest operators of each position, in all lanes or those of a mask."""
-        copies = self.order_logits.shape[2]
+    def prune(self, keep: int) -> None:
+        """Keep the likeliest operators of each position."""
         shares = [part.detach() for part in self.probabilities()]
-        self.step_logits = []
+        self.step_logits = list(shares)
         for place, (step, part) in enumerate(zip(self.steps, shares, strict=True)):
-            usable = torch.where(step.units.isfinite() | (copies < self.lanes), part, 0)[:, :copies]
-            kept = usable > 1e-12
-            if places is None or place in places:
-                rank = torch.argsort(torch.argsort(-usable, dim=0, stable=True), dim=0)
-                spared = (
-                    False if lanes is None else ~torch.as_tensor(lanes[:copies], device=part.device)
-                )
-                kept = (kept & ((rank < keep) | spared)) | (rank == 0)
-            step.live = kept.expand(-1, self.lanes).cpu().numpy()
-            logits = torch.where(kept, (usable + 1e-12).log(), -torch.inf)
-            self.step_logits.append(logits.requires_grad_())
+            usable = part[:, :1] if self.shared else torch.where(step.units.isfinite(), part, 0)
+            rank = torch.argsort(torch.argsort(-usable, dim=0, stable=True), dim=0)
+            kept = ((usable > 1e-12) & (rank < keep)) | (rank == 0)
+            self.set_step(place, torch.where(kept, (usable + 1e-12).log(), -torch.inf))
+
+    def set_step(self, place: int, logits: Tensor) -> None:
+        """Operators whose logit is minus infinity are no longer called."""
+        self.steps[place].live = logits.isfinite().expand(-1, self.lanes).cpu().numpy()
+        self.step_logits[place] = logits.clone().requires_grad_()
 
     def mixtures(self) -> list[list[list[tuple[float, Operator]]]]:
         """For each lane and position, the live operators and their weights."""
@@ -157,7 +149,10 @@ class Relaxation:
         ]
         return [
             [
-                [(float(w[i, lane]), step.operators[i]) for i in np.flatnonzero(step.live[:, lane])]
+                [
+                    (float(w[i, lane]), step.operators[i])
+                    for i in np.flatnonzero(step.live[:, lane]).tolist()
+                ]
                 for step, w in zip(self.steps, weights, strict=True)
             ]
             for lane in range(self.lanes)
