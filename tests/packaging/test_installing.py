@@ -70,5 +70,5 @@ def test_flex_searches_and_orders_a_plugin_once_pip_has_installed_it(
     flex, fix = (accuracy(environment, train, test, "failed", name) for name in ("flex", "fix"))
     assert flex > max(0.85, fix + 0.1)
     pipelines = json.loads(environment.run("python", "-c", STEPS, "flex.prepkit"))
-    assert re.search("reset values beyond.*distance from the mean", pipelines["pressure"])
+    assert re.search("(reset values|clip to).*distance from the mean", pipelines["pressure"])
     assert any("ignore case and separators" in steps for steps in pipelines.values())

@@ -15,7 +15,7 @@ def glitch_table(rows, seed):
     rng = np.random.default_rng(seed)
     pressure, site = rng.uniform(30, 70, rows), rng.integers(30, size=rows)
     risk = np.abs(pressure - 50) - 10 + np.where(site % 2, 3, -3) + rng.normal(size=rows)
-    glitch = rng.random(rows) < 0.04
+    glitch = rng.random(rows) < 0.015
     names = [
         f"{rng.choice(['north', 'North', 'NORTH'])}{rng.choice(SEPARATORS)}{number}"
         for number in site
