@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 
 from prepkit_core import Found, Task
-from prepkit_search.parameters import EngineParameters
+from prepkit_search.parameters import POSITIVE, EngineParameters
 from prepkit_search.selection import best_of, best_or_default, rescaled
 
 
@@ -43,4 +43,5 @@ class Fix(EngineParameters):
 class Flex(Fix):
     """Learn each column's operators and their order."""
 
+    restarts: int = attrs.field(default=5, validator=POSITIVE)
     flexible: ClassVar[bool] = True

@@ -8,7 +8,7 @@ import attrs
 from prepkit_core import TFType, choose
 from prepkit_search.options import SpaceOptions, names
 
-_POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
+POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
 _KNOTS: Any = attrs.validators.optional(
     [attrs.validators.instance_of(int), attrs.validators.ge(16)]
 )
@@ -17,10 +17,10 @@ _FLAG = attrs.validators.instance_of(bool)
 
 @attrs.frozen(kw_only=True)
 class EngineParameters(SpaceOptions):
-    steps: int = attrs.field(default=240, validator=_POSITIVE)
-    restarts: int = attrs.field(default=2, validator=_POSITIVE)
+    steps: int = attrs.field(default=240, validator=POSITIVE)
+    restarts: int = attrs.field(default=3, validator=POSITIVE)
     """Descents from the default pipeline. The end model chooses among their results."""
-    max_operators: int = attrs.field(default=2, validator=_POSITIVE)
+    max_operators: int = attrs.field(default=2, validator=POSITIVE)
     """Per step of a pipeline. 1 is the discrete mode."""
     order: tuple[str, ...] = attrs.field(default=(), converter=names)
     """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""

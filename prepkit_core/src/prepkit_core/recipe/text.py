@@ -6,6 +6,7 @@ from collections import Counter
 
 from prepkit_core.operators.structural import PICK, WEIGHTED_SUM
 from prepkit_core.recipe.graph import Graph
+from prepkit_core.recipe.plan import unique_name
 
 # A repeated part longer than this gets a name, or nested mixtures would double at every step.
 LONGEST_REPEAT = 24
@@ -75,13 +76,19 @@ def _is_infix(text: str) -> bool:
 
 def pipelines(graph: Graph) -> dict[str, str]:
     """Each output, or block of outputs, as its steps in plain words."""
-    described = {}
+    steps = {}
     for output in graph.outputs:
         more = f" (+{len(output.names) - 1} more)" if len(output.names) > 1 else ""
-        described[output.names[0] + more] = (
-            ", then ".join(filter(None, _words(graph, output.step))) or "keep"
-        )
-    return described
+        steps[output.names[0] + more] = list(filter(None, _words(graph, output.step)))
+    last_steps = {"".join(words[-1:]) for words in steps.values()}
+    if (
+        len(steps) > 1
+        and len(last_steps) == 1
+        and (last := last_steps.pop()).startswith("multiply")
+    ):
+        steps = {name: words[:-1] for name, words in steps.items()}
+        steps[unique_name("(every output)", steps)] = [last]
+    return {name: ", then ".join(words) or "keep" for name, words in steps.items()}
 
 
 def _words(graph: Graph, position: int) -> list[str]:

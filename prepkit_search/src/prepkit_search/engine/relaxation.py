@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from prepkit_core import Operator, TFType
+from prepkit_search.engine.pruning import closest_blend
 from prepkit_search.engine.step import EPSILON, Step, moments
 from prepkit_search.sketch import Sketch
 
 Refresh = Literal["fit", "evaluate", "none"]
 SINKHORN_ROUNDS = 6
 # How strongly Flex starts from the default order.
-ORDER_PRIOR = 1.0
+ORDER_PRIOR = 2.0
 
 
 def start_logits(count: int, default: int) -> Tensor:
@@ -127,14 +128,16 @@ class Relaxation:
                 self.order_logits[positions, kinds, lane] = 0
 
     def prune(self, keep: int) -> None:
-        """Keep the likeliest operators of each position."""
+        """At each position, keep the operators whose blend is closest to the mixture."""
         shares = [part.detach() for part in self.probabilities()]
         self.step_logits = list(shares)
         for place, (step, part) in enumerate(zip(self.steps, shares, strict=True)):
-            usable = part[:, :1] if self.shared else torch.where(step.units.isfinite(), part, 0)
-            rank = torch.argsort(torch.argsort(-usable, dim=0, stable=True), dim=0)
-            kept = ((usable > 1e-12) & (rank < keep)) | (rank == 0)
-            self.set_step(place, torch.where(kept, (usable + 1e-12).log(), -torch.inf))
+            centered = step.outputs - moments(step.outputs, self.mass)[0]
+            shapes = centered / step.units[:, :, None] * self.mass.sqrt()
+            by_lane = shapes.flatten(1)[None] if self.shared else shapes.transpose(0, 1)
+            pairs = zip(by_lane.cpu().numpy(), part.T.cpu().numpy(), strict=False)
+            blends = np.array([closest_blend(*pair, keep) for pair in pairs])
+            self.set_step(place, torch.as_tensor(blends.T, device=part.device).log())
 
     def set_step(self, place: int, logits: Tensor) -> None:
         """Operators whose logit is minus infinity are no longer called."""
