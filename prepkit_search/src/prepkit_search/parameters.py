@@ -1,7 +1,7 @@
 """The parameters of Fix and Flex."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -17,11 +17,14 @@ _FLAG = attrs.validators.instance_of(bool)
 
 @attrs.frozen(kw_only=True)
 class EngineParameters(SpaceOptions):
+    flexible: ClassVar[bool] = False
     steps: int = attrs.field(default=240, validator=POSITIVE)
     restarts: int = attrs.field(default=3, validator=POSITIVE)
     """Descents from the default pipeline. The end model chooses among their results."""
     max_operators: int = attrs.field(default=2, validator=POSITIVE)
     """Per step of a pipeline. 1 is the discrete mode."""
+    branches: int = attrs.field(default=4, validator=POSITIVE)
+    """The most outputs that a number column may have."""
     order: tuple[str, ...] = attrs.field(default=(), converter=names)
     """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""
     knots: int | None = attrs.field(default=128, validator=_KNOTS)
