@@ -1,4 +1,4 @@
-"""Operators that fill gaps. A column with no values at all is filled with 0."""
+"""Operators that fill or mark gaps. A column with no values at all is filled with 0."""
 
 import warnings
 from collections.abc import Sequence
@@ -173,6 +173,22 @@ class IterativeFiller(PredictingFiller):
         return columns[0]
 
 
+@attrs.frozen(kw_only=True)
+class GapIndicator(Operator):
+    widens: bool = True
+    fills: bool = True
+
+    def suits(self, block: Array) -> bool:
+        return bool(np.isnan(block).any())
+
+    def transform(self, state: State, block: Array) -> Array:
+        return np.where(np.isnan(block), 1.0, 0.0)
+
+    def labels(self, state: State) -> list[str]:
+        return [""]
+
+
+GAP_INDICATOR = GapIndicator(name="is-missing", words="mark gaps with 1")
 NUMBER_FILLERS = [
     MeanFiller(name="fill-mean", words="fill gaps with the mean"),
     StatisticFiller(name="fill-median", strategy="median", words="fill gaps with the median"),

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from prepkit_core import Array, FitContext, Operator, State, spread
-from prepkit_ops_sklearn.numerals import numeral
+from prepkit_ops_sklearn.numerals import centered
 from prepkit_ops_sklearn.statistics import unchecked
 
 
@@ -25,9 +25,7 @@ class Scaler(Operator):
         return scaled
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
-        center, scale = state["center"][part], state["scale"][part]
-        shifted = f"({inputs[0]} {'-' if center > 0 else '+'} {numeral(abs(center), scale)})"
-        return f"{shifted if abs(center) > 1e-6 * scale else inputs[0]} / {scale:.4g}"
+        return centered(inputs[0], state["center"][part], state["scale"][part])
 
 
 @attrs.frozen(kw_only=True)

@@ -14,15 +14,18 @@ if TYPE_CHECKING:
 def prepkit_tf_types() -> list[TFType]:
     from prepkit_core import TFType
     from prepkit_ops_sklearn import (
+        clipping,
         dates,
         discretization,
         encoding,
         imputation,
         normalization,
         outliers,
+        reshaping,
     )
 
     return [
+        TFType(name="missing", operators=[imputation.GAP_INDICATOR], rank=-10),
         TFType(name="calendar", accepts="date", operators=dates.DATE_PARTS, rank=0),
         TFType(
             name="imputation",
@@ -43,7 +46,8 @@ def prepkit_tf_types() -> list[TFType]:
         TFType(
             name="normalization", operators=normalization.SCALERS, rank=10, default="standardize"
         ),
-        TFType(name="outliers", operators=outliers.OUTLIER_REMOVERS, rank=20),
+        TFType(name="outliers", operators=[*outliers.OUTLIER_REMOVERS, *clipping.CLIPS], rank=20),
+        TFType(name="reshaping", operators=reshaping.RESHAPERS, rank=25),
         TFType(name="discretization", operators=discretization.BINNERS, rank=30),
         TFType(
             name="encoding",

@@ -38,6 +38,7 @@ class Candidates:
         self.choices: list[Choice] = []
         self._numbers = [node for node in self.columns.values() if node.kind == "number"]
         self._scaled: Array | None = None
+        self._extras: set[object] = set()
         for name, node in self.columns.items():
             if node.kind == "category":
                 self._add_category(name, node)
@@ -48,9 +49,9 @@ class Candidates:
         cleaned = self._variants(node)
         options = self._distinct(
             step
-            for encoder in self.space.encoders()
+            for place, encoder in enumerate(self.space.encoders())
             for v in cleaned
-            for step in self._applied(v, encoder)
+            for step in self._applied(v, encoder, always=place == 0)
         )
         # A single number per level is on no particular scale, unlike a one-hot column.
         scaled = [o if self._is_indicator(o) else self.space.scaled(o) for o in options]
@@ -66,7 +67,12 @@ class Candidates:
             self.choices.append(Choice(name, [self.space.scaled(v) for v in variants]))
         for tf_type in self.space.expanding("number"):
             source = self.space.cleaned(node, before=tf_type.rank)
-            if options := [o for op in tf_type.operators for o in self._applied(source, op)]:
+            options = [o for op in tf_type.operators for o in self._applied(source, op)]
+            if tf_type.optional:
+                # Columns that have their gaps in the same rows need one indicator between them.
+                options = [o for o in options if self._fingerprint(o) not in self._extras]
+                self._extras.update(map(self._fingerprint, options))
+            if options:
                 extra = unique_name(f"{name}_{tf_type.name}", self.columns)
                 self.choices.append(
                     Choice(extra, [None, *options] if tf_type.optional else [*options])
@@ -112,12 +118,14 @@ class Candidates:
             return listed
         first: dict[object, Node] = {}
         for node in listed:
-            values = self.fitter(node).values
-            is_text = values.dtype == object
-            first.setdefault(
-                tuple(values[:, 0]) if is_text else hashlib.sha1(values.tobytes()).digest(), node
-            )
+            first.setdefault(self._fingerprint(node), node)
         return list(first.values())[:MAX_VARIANTS]
+
+    def _fingerprint(self, node: Node) -> object:
+        values = self.fitter(node).values
+        if values.dtype == object:
+            return tuple(values[:, 0])
+        return hashlib.sha1(values.tobytes()).digest()
 
     def _is_indicator(self, node: Node) -> bool:
         values = self.fitter(node).values

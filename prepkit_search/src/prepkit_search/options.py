@@ -33,6 +33,12 @@ def _by_name(values: Any) -> Any:
     return deep_mapping(instance_of(str), values, instance_of(dict))
 
 
+def _encodable(task: Task, space: Space, node: Node) -> bool:
+    return node.kind != "category" or any(
+        encoder.suits(task.fitter()(node).values) for encoder in space.encoders()
+    )
+
+
 @attrs.frozen(kw_only=True)
 class SpaceOptions:
     space: str = attrs.field(default="all", validator=in_(["all", "builtin", "paper"]))
@@ -60,6 +66,9 @@ class SpaceOptions:
         for name, steps in {**dict.fromkeys(self.passthrough, ()), **self.pin_columns}.items():
             fixed[name] = self._pinned(task, space, name, names(steps))
         columns = {name: node for name, node in task.columns.items() if name not in fixed}
+        if self.space == "paper":
+            # The paper has one-hot encoding alone, and leaves out what has too many levels for it.
+            columns = {n: node for n, node in columns.items() if _encodable(task, space, node)}
         return attrs.evolve(task, space=space, columns=columns), fixed
 
     def _space(self, task: Task) -> Space:
