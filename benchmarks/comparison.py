@@ -1,6 +1,6 @@
 """What a suite is, and the usual kind: tools compared on the tables of a data folder."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,9 +8,9 @@ import attrs
 import pandas as pd
 
 from benchmarks.measuring import measure
-from benchmarks.protocols import Fifths
+from benchmarks.protocols import Protocol
 from benchmarks.reporting import summary
-from benchmarks.tables import listed
+from benchmarks.tables import Loader, listed
 from benchmarks.tools import Tool
 from prepkit_core import PrepkitError, choose
 
@@ -24,6 +24,8 @@ class Options:
     tools: Sequence[str] = ()
     jobs: int = 1
     development: bool = False
+    earlier: pd.DataFrame | None = None
+    """Results to keep for the tools that are not named."""
 
     @property
     def complete(self) -> bool:
@@ -42,34 +44,53 @@ Suite = Callable[[Options], Outcome]
 
 @attrs.frozen(kw_only=True)
 class Comparison:
-    group: str
-    """The tables' `suite` in datasets.csv."""
-    protocol: Fifths
+    tables: Callable[[Path], Mapping[str, Loader]] = listed
+    """Finds them in the data folder."""
+    protocol: Protocol
     tools: Mapping[str, Tool]
     reference: str
     """The tool that differences, wins and losses are counted against."""
-    published: str | None = None
-    """A file in the data folder, with columns named as the tools are."""
+    yardstick: str = "boosting"
+    """The tool that times are divided by. It always runs."""
+    published: Sequence[str] = ()
+    """Files in the data folder's `published`, with columns named as the tools are."""
 
     def __call__(self, options: Options) -> Outcome:
         if options.data is None:
             raise PrepkitError("This suite needs --data FOLDER.")
-        tables = _chosen("table", options.tables, listed(options.data, self.group))
-        if not tables:
-            raise PrepkitError(f"datasets.csv lists no {self.group} tables.")
+        tables = _chosen("table", options.tables, self.tables(options.data))
+        if options.earlier is not None and set(options.earlier["table"]) != set(tables):
+            raise PrepkitError("The earlier results are of other tables, so run the whole suite.")
         published = None
         if self.published and not options.development:
-            published = pd.read_csv(options.data / self.published, index_col="name")
-            published = published.reindex(list(tables))
-            if published.isna().all(axis=1).any():
-                raise PrepkitError(f"{self.published} lacks some of the tables.")
+            files = [options.data / "published" / name for name in self.published]
+            published = pd.concat([_published(file, tables) for file in files], axis=1)
+        named = _chosen("tool", options.tools, self.tools)
         results = measure(
             tables,
-            _chosen("tool", options.tools, self.tools),
+            named | {self.yardstick: self.tools[self.yardstick]},
             attrs.evolve(self.protocol, development=options.development),
             options.jobs,
         )
-        return Outcome(results, summary(results, self.reference, published))
+        # Kept in each row, so that a later run's yardstick never divides this run's time.
+        timed = results.loc[results["tool"] == self.yardstick, ["table", "repeat", "cpu_s"]]
+        results = results.merge(timed.rename(columns={"cpu_s": "yardstick_s"}))
+        results = results.round(4)  # As saved, so that a tie with an earlier result stays a tie.
+        if options.earlier is not None:
+            kept = options.earlier[~options.earlier["tool"].isin(named)]
+            results = pd.concat([kept, results[~results["tool"].isin(kept["tool"])]])
+        results = pd.concat([results[results["tool"] == tool] for tool in self.tools])
+        return Outcome(
+            results,
+            summary(results, self.protocol.score.name, self.reference, self.yardstick, published),
+        )
+
+
+def _published(file: Path, tables: Collection[str]) -> pd.DataFrame:
+    published = pd.read_csv(file, index_col="name").reindex(list(tables))
+    if published.isna().all(axis=1).any():
+        raise PrepkitError(f"{file.name} lacks some of the tables.")
+    return published
 
 
 def _chosen(what: str, names: Sequence[str], known: Mapping[str, T]) -> dict[str, T]:

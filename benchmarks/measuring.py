@@ -21,36 +21,42 @@ from benchmarks.tools import Tool
 FIGURES = ["score", "columns", "cpu_s", "wall_s", "peak_mb"]
 WARM_UP_ROWS = 300
 
+# A table, a tool and a repeat.
+Case = tuple[str, str, int]
+
 
 def measure(
     tables: Mapping[str, Loader], tools: Mapping[str, Tool], protocol: Protocol, jobs: int = 1
 ) -> pd.DataFrame:
-    """One row for each table and tool. A failure is printed, and its figures are missing."""
+    """One row for each table, tool and repeat. A failure is printed and has no figures."""
     _warm_up(tools, protocol)
     warm_mb = _peak_mb()
-    waiting = list(product(tables, tools))
-    rows: dict[tuple[str, str], dict[str, float]] = {pair: {} for pair in waiting}
-    running: dict[Future[dict[str, float]], tuple[ProcessPoolExecutor, str, str]] = {}
+    waiting = list(product(tables, tools, range(protocol.repeats)))
+    rows: dict[Case, dict[str, float]] = {case: {} for case in waiting}
+    running: dict[Future[dict[str, float]], tuple[ProcessPoolExecutor, Case]] = {}
     while waiting or running:
         while waiting and len(running) < jobs:
-            table, tool = waiting.pop(0)
+            table, tool, repeat = case = waiting.pop(0)
             # A pool for each, since a process's peak memory cannot be reset.
             pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
-            started = pool.submit(_measure_one, tables[table], tools[tool], protocol, warm_mb)
-            running[started] = pool, table, tool
+            started = pool.submit(
+                _measure_one, tables[table], tools[tool], protocol, repeat, warm_mb
+            )
+            running[started] = pool, case
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            pool, table, tool = running.pop(future)
+            pool, case = running.pop(future)
             pool.shutdown()
             if error := future.exception():
                 outcome = f"FAILED: {error!r}"
             else:
-                rows[table, tool] = future.result()
+                rows[case] = future.result()
                 outcome = "{score:.4f} in {cpu_s:.2f} s".format(**future.result())
-            print(f"{table}, {tool}: {outcome}", file=sys.stderr, flush=True)
+            print(f"{case[0]}, {case[1]}: {outcome}", file=sys.stderr, flush=True)
     records: list[dict[str, Any]] = [
-        {"table": table, "tool": tool, **figures} for (table, tool), figures in rows.items()
+        {"table": table, "tool": tool, "repeat": repeat, **figures}
+        for (table, tool, repeat), figures in rows.items()
     ]
-    return pd.DataFrame(records, columns=["table", "tool", *FIGURES])
+    return pd.DataFrame(records, columns=["table", "tool", "repeat", *FIGURES])
 
 
 def _warm_up(tools: Mapping[str, Tool], protocol: Protocol) -> None:
@@ -61,16 +67,19 @@ def _warm_up(tools: Mapping[str, Tool], protocol: Protocol) -> None:
             tool(split)
 
 
-def _measure_one(load: Loader, tool: Tool, protocol: Protocol, warm_mb: float) -> dict[str, float]:
+def _measure_one(
+    load: Loader, tool: Tool, protocol: Protocol, repeat: int, warm_mb: float
+) -> dict[str, float]:
     at_fork_mb = _peak_mb()
     gc.freeze()  # A collection would otherwise copy every inherited page, on the tool's time.
     torch.set_num_threads(1)
-    split = protocol(load())
+    split = protocol(load(), repeat)
     with threadpool_limits(1):
         wall, cpu = time.perf_counter(), time.process_time()
         fitted = tool(split)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        score = fitted.estimator.score(*split.scored)
+        X, y = split.scored
+        score = protocol.score.of(y, fitted.estimator.predict(X))
     # A fork's own peak leaves out the library pages that it does not touch again.
     peak = warm_mb + _peak_mb() - at_fork_mb
     return dict(zip(FIGURES, [score, fitted.columns, cpu, wall, peak], strict=True))

@@ -57,7 +57,7 @@ def start_up() -> Row:
 def operators(rows: int, repeats: int = REPEATS) -> Iterator[Row]:
     """The same search, with `max-abs` replaced by a black box that does the same."""
     tools = {
-        "built-in": prep("fix", space="paper"),
+        "built-in": prep("fix", space="paper", branches=1),
         "function": _replacing_max_abs(divide_by_bound),
         "scikit-learn transformer": _replacing_max_abs(MaxAbsScaler()),
     }
@@ -73,7 +73,7 @@ def divide_by_bound(block: Array) -> Array:
 
 def _replacing_max_abs(source: Any) -> Tool:
     black_box = {"normalization": [as_operator(source, "black-box")]}
-    return prep("fix", space="paper", forbid=["max-abs"], operators=black_box)
+    return prep("fix", space="paper", branches=1, forbid=["max-abs"], operators=black_box)
 
 
 def commands(rows: int, repeats: int = 3) -> Iterator[Row]:

@@ -5,30 +5,46 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.tools import YARDSTICK
+SECTIONS = Path(__file__).parent / "sections"
 
 
-def summary(results: pd.DataFrame, reference: str, published: pd.DataFrame | None) -> pd.DataFrame:
+def summary(
+    results: pd.DataFrame,
+    score: str,
+    reference: str,
+    yardstick: str,
+    published: pd.DataFrame | None,
+) -> pd.DataFrame:
     """One row of text for each tool. `published` has a row for each table, a column per tool."""
-    scores = results.pivot(index="table", columns="tool", values="score")
-    cpu = results.groupby("tool")["cpu_s"].sum()
+    scores = results.groupby(["table", "tool"])["score"].mean().unstack()
     rows = []
     for tool, own in results.groupby("tool", sort=False):
-        row = {"Tool": tool, "Mean accuracy": f"{own['score'].mean():.4f}"}
-        if published is not None and tool in published:
-            row["Published"] = f"{published.loc[scores.index, tool].mean():.4f}"
+        error = paper = median = record = ""
+        if own["repeat"].any():
+            error = f"{own.groupby('repeat')['score'].mean().sem():.4f}"
+        if published is not None and (original := tool.removesuffix("_stand_in")) in published:
+            paper = f"{published.loc[scores.index, original].mean():.4f}"
         if reference in scores and tool != reference:
             gains = scores[tool] - scores[reference]
-            row[f"Median difference from {reference}"] = f"{gains.median():+.4f}"
-            row["Wins / losses"] = f"{(gains > 0).sum()} / {(gains < 0).sum()}"
-        row["CPU s"], row["Wall s"] = f"{cpu[tool]:.1f}", f"{own['wall_s'].sum():.1f}"
-        if YARDSTICK in cpu:
-            row[f"CPU / {YARDSTICK}"] = f"{cpu[tool] / cpu[YARDSTICK]:.1f}"
-        row["Peak MB"] = f"{own['peak_mb'].max():.0f}"
-        row["Mean columns"] = f"{own['columns'].mean():.0f}"
-        rows.append(row)
-    fullest = max(rows, key=len)
-    return pd.DataFrame(rows, columns=list(fullest)).fillna("")
+            median, record = f"{gains.median():+.4f}", f"{(gains > 0).sum()} / {(gains < 0).sum()}"
+        cpu = own["cpu_s"].sum()
+        rows.append(
+            {
+                "Tool": tool,
+                f"Mean {score}": f"{own['score'].mean():.4f}",
+                "Standard error": error,
+                "Published": paper,
+                f"Median difference from {reference}": median,
+                "Wins / losses": record,
+                "CPU s": f"{cpu:.1f}",
+                "Wall s": f"{own['wall_s'].sum():.1f}",
+                f"CPU / {yardstick}": f"{cpu / own['yardstick_s'].sum(skipna=False):.1f}",
+                "Peak MB": f"{own['peak_mb'].max():.0f}",
+                "Mean columns": f"{own['columns'].mean():.0f}",
+            }
+        )
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "").any()]
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -37,11 +53,15 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 def rewrite(page: Path, suite: str, table: str) -> bool:
-    """Replace what lies between the suite's marks. False if the page has no such marks."""
+    """Put the suite's text and table between its marks. False if it lacks the text or the marks."""
+    section = SECTIONS / f"{suite}.md"
+    if not section.exists():
+        return False
+    words = section.read_text(encoding="utf-8")
     start, end = f"<!-- {suite}: start -->", f"<!-- {suite}: end -->"
     text, found = re.subn(
         f"{re.escape(start)}.*?{re.escape(end)}",
-        lambda _: f"{start}\n\n{table}\n\n{end}",
+        lambda _: f"{start}\n\n{words}\n{table}\n\n{end}",
         page.read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )

@@ -1,12 +1,14 @@
 """The tables of a data folder, and generated ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_diabetes
 
+from prepkit_core import Array, PrepkitError, choose
 from prepkit_core.files.reading import read_frame
 
 Labelled = tuple[pd.DataFrame, pd.Series]
@@ -16,19 +18,38 @@ Loader = Callable[[], Labelled]
 BOUND = 2.0
 
 
-def listed(folder: Path, group: str) -> dict[str, Loader]:
-    """The tables that the folder's datasets.csv puts in `group`, by name."""
-    catalogue = pd.read_csv(folder / "datasets.csv", dtype=str)
-    return {
-        row.name: partial(_read, folder / row.file, row.target)
-        for row in catalogue[catalogue["suite"] == group].itertuples()
+def listed(
+    folder: Path, group: str = "pipelines", task: str | None = None, names: Sequence[str] = ()
+) -> dict[str, Loader]:
+    """The tables that datasets.csv puts in `group`: all, or those of a task or name."""
+    tables: dict[str, Loader] = {
+        row.name: partial(_read, folder / row.file, row.target, row.task)
+        for row in pd.read_csv(folder / "datasets.csv", dtype=str).itertuples()
+        if row.suite == group and task in (None, row.task)
     }
+    if not tables:
+        raise PrepkitError(f"datasets.csv lists no {task or group} tables.")
+    return {name: choose("table", name, tables) for name in names or tables}
 
 
-def _read(path: Path, target: str) -> Labelled:
+def regression_tables(folder: Path) -> dict[str, Loader]:
+    diabetes = partial(load_diabetes, return_X_y=True, as_frame=True, scaled=False)
+    return {**listed(folder, "features", "regression"), "diabetes": diabetes}
+
+
+def _read(path: Path, target: str, task: str) -> Labelled:
     # prepkit's CSV reader leaves cells as text, but the peers need them typed.
     frame = pd.read_csv(path) if path.suffix == ".csv" else read_frame(path)
-    return frame.drop(columns=target), frame[target]
+    y = frame.pop(target)
+    return frame, y.astype(float if task == "regression" else "category")
+
+
+def is_regression(table: Labelled) -> bool:
+    return bool(table[1].dtype == float)
+
+
+def rows_of(table: Labelled, positions: Array) -> Labelled:
+    return table[0].iloc[positions], table[1].iloc[positions]
 
 
 def generated(rows: int, numbers: int = 3) -> Labelled:

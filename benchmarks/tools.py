@@ -1,25 +1,19 @@
-"""What is measured: prepkit's estimator, and its peers."""
+"""What is measured: prepkit's estimators, and other ways of giving them their rows."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import attrs
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import (
-    OneHotEncoder,
-    OrdinalEncoder,
-    QuantileTransformer,
-    SplineTransformer,
-    StandardScaler,
-)
+import numpy as np
+import pandas as pd
 
+from benchmarks import rivals
 from benchmarks.protocols import Split
-from prepkit_core import PrepClassifier
+from benchmarks.rivals.boostclean import Committee
+from benchmarks.tables import is_regression, rows_of
+from prepkit_core import PrepClassifier, PrepRegressor, Registry
+from prepkit_search.options import PAPER
 
 
 @attrs.frozen
@@ -34,46 +28,49 @@ Tool = Callable[[Split], Fitted]
 
 
 def prep(strategy: str | list[str], *, model: Any = "linear", **strategy_params: Any) -> Tool:
-    estimator = PrepClassifier(strategy, model=model, strategy_params=strategy_params)
-    return partial(_fit_prep, estimator)
+    return partial(_fit_prep, strategy=strategy, model=model, strategy_params=strategy_params)
 
 
-def _fit_prep(estimator: PrepClassifier, split: Split) -> Fitted:
+@cache
+def _registry() -> Registry:
+    return Registry(rivals)
+
+
+def _fit_prep(split: Split, **parameters: Any) -> Fitted:
+    kind = PrepRegressor if is_regression(split.train) else PrepClassifier
     X_val, y_val = split.validation or (None, None)
-    estimator.fit(*split.train, X_val=X_val, y_val=y_val)
+    estimator = kind(registry=_registry(), **parameters).fit(*split.train, X_val=X_val, y_val=y_val)
     return Fitted(estimator, len(estimator.recipe_.feature_names))
 
 
-def standard(split: Split) -> Fitted:
-    return _logistic(split, StandardScaler())
+def rival(strategy: str, model: Any = "linear") -> Tool:
+    return prep(strategy, model=model, allowed=PAPER)
 
 
-def spline(split: Split) -> Fitted:
-    quantiles = QuantileTransformer(n_quantiles=min(200, len(split.train[1])), random_state=0)
-    return _logistic(split, quantiles, SplineTransformer(n_knots=8), StandardScaler())
+def boostclean(split: Split, model: Any = "linear") -> Fitted:
+    """The whole ensemble that the strategy chose."""
+    chosen = rival("boostclean", model)(split).estimator.recipe_.summary.details
+    members = [prep("default", model=model, space="paper", pin=p)(split) for p in chosen["members"]]
+    committee = Committee([member.estimator for member in members], chosen["votes"])
+    return Fitted(committee, sum(member.columns for member in members))
 
 
-def boosting(split: Split) -> Fitted:
-    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    return _fit_peer(split, "passthrough", codes, HistGradientBoostingClassifier(random_state=0))
+def worst_of(tools: Sequence[Tool], split: Split) -> Fitted:
+    """Looks at the scored rows, so it gives a lower bound and is no method."""
+    fitted = (tool(split) for tool in tools)
+    return min(fitted, key=lambda each: each.estimator.score(*split.scored))
 
 
-def _logistic(split: Split, *number_steps: Any) -> Fitted:
-    return _fit_peer(
-        split,
-        make_pipeline(SimpleImputer(), *number_steps),
-        OneHotEncoder(handle_unknown="ignore"),
-        LogisticRegression(max_iter=1000),
-    )
+def with_all_rows(tool: Tool, split: Split) -> Fitted:
+    """The tool gets the validation rows too, to use as it likes."""
+    assert split.validation is not None
+    X, y = map(pd.concat, zip(split.validation, split.train, strict=True))
+    return tool(attrs.evolve(split, train=(X, y), validation=None))
 
 
-def _fit_peer(split: Split, numbers: Any, categories: Any, model: Any) -> Fitted:
-    columns = make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
-        (categories, make_column_selector(dtype_exclude="number")),
-    )
-    return Fitted(make_pipeline(columns, model).fit(*split.train), model.n_features_in_)
-
-
-YARDSTICK = "boosting"
-PEERS: dict[str, Tool] = {"standard": standard, "spline": spline, YARDSTICK: boosting}
+def validating_on(share: float, tool: Tool, split: Split) -> Fitted:
+    """A random share of the training rows validates instead, drawn anew for each repeat."""
+    order = np.random.default_rng(split.repeat).permutation(len(split.train[1]))
+    parts = np.split(order, [round(share * len(order))])
+    validation, train = (rows_of(split.train, part) for part in parts)
+    return tool(attrs.evolve(split, train=train, validation=validation))

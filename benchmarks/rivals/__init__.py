@@ -1,0 +1,13 @@
+"""The DiffPrep paper's rivals, as a plugin: `Registry(benchmarks.rivals)`."""
+
+from collections.abc import Callable
+
+from benchmarks.rivals.bayesian import Bayesian
+from benchmarks.rivals.boostclean import BoostClean
+from benchmarks.rivals.learn2clean import Learn2Clean
+from prepkit_core import Strategy, hookimpl
+
+
+@hookimpl
+def prepkit_strategies() -> dict[str, Callable[..., Strategy]]:
+    return {"learn2clean": Learn2Clean, "boostclean": BoostClean, "bayesian": Bayesian}
