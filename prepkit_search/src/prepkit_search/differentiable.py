@@ -7,7 +7,7 @@ import attrs
 from prepkit_core import Found, Task
 from prepkit_search.for_linear import search_for_linear
 from prepkit_search.for_nonlinear import search_for_nonlinear
-from prepkit_search.parameters import POSITIVE, EngineParameters
+from prepkit_search.parameters import EngineParameters
 
 
 @attrs.frozen(kw_only=True)
@@ -27,5 +27,4 @@ class Fix(EngineParameters):
 class Flex(Fix):
     """Learn each column's operators and their order."""
 
-    restarts: int = attrs.field(default=5, validator=POSITIVE)
     flexible: ClassVar[bool] = True

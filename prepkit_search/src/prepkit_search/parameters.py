@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from prepkit_core import TFType, choose
+from prepkit_core import CURVE, TFType, choose
 from prepkit_search.options import SpaceOptions, names
 
 POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
@@ -19,8 +19,6 @@ _FLAG = attrs.validators.instance_of(bool)
 class EngineParameters(SpaceOptions):
     flexible: ClassVar[bool] = False
     steps: int = attrs.field(default=240, validator=POSITIVE)
-    restarts: int = attrs.field(default=3, validator=POSITIVE)
-    """Descents from the default pipeline. The end model chooses among their results."""
     max_operators: int = attrs.field(default=2, validator=POSITIVE)
     """Per step of a pipeline. 1 is the discrete mode."""
     branches: int = attrs.field(default=4, validator=POSITIVE)
@@ -37,6 +35,19 @@ class EngineParameters(SpaceOptions):
     device: str = attrs.field(
         default="cpu", validator=attrs.validators.matches_re(r"cpu|cuda(:\d+)?")
     )
+    restarts: int = attrs.field(validator=POSITIVE)
+    """Descents from the default pipeline. The end model chooses among their results."""
+
+    @restarts.default
+    def _usual_restarts(self) -> int:
+        # A curve makes up for most of what an unlucky descent misses.
+        return (3 if self.flexible else 1) + (0 if self.curves else 2)
+
+    @property
+    def curves(self) -> bool:
+        """Whether learned curves may join. They would undo a pipeline that the user restricted."""
+        restricted = self.space == "paper" or self.pin or self.order or self.shared
+        return not (restricted or self.max_operators == 1 or CURVE.name in self.forbid)
 
     def ordered(self, types: Sequence[TFType]) -> Sequence[TFType]:
         known = {tf_type.name: tf_type for tf_type in types}
