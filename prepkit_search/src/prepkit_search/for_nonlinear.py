@@ -1,18 +1,98 @@
-"""Fix and Flex for end models that are not linear."""
+"""Fix and Flex for end models that are not linear: stand-ins propose, and the model chooses."""
+
+import time
+from collections.abc import Callable, Iterator
 
 import attrs
 
-from prepkit_core import Found, Plan, Task
+from prepkit_core import Array, Evaluation, Found, Plan, Task, Trial, unique_name
 from prepkit_search.descents import best_descent
 from prepkit_search.parameters import EngineParameters
-from prepkit_search.selection import best_or_default, rescaled
+from prepkit_search.selection import best_or_default
+from prepkit_search.stretching import Stretching
+
+Scored = tuple[Plan, Evaluation]
 
 
 def search_for_nonlinear(task: Task, parameters: EngineParameters, fixed: Plan) -> Found:
-    plan = task.default_plan() | fixed
-    default = plan, task.evaluate(plan.values())
-    outcome, evaluation = best_descent(task, parameters, fixed, parameters.restarts)
-    rival = rescaled(task, outcome.plan, fixed, evaluation)
-    changed = len(set(outcome.plan.values()) - set(plan.values()))
-    found = best_or_default(task, default, [rival], outcome.history, changed)
-    return attrs.evolve(found, details=outcome.details)
+    if getattr(task.model, "fixed_width", None):
+        task, fixed = _keeping_width(task, fixed)
+        parameters = attrs.evolve(parameters, branches=1)
+        if not task.columns:
+            return Found(fixed)
+    base, started = task.default_plan(), time.monotonic()
+    default = base | fixed, task.evaluate((base | fixed).values())
+    # Most models cannot be interrupted, so none starts a fit that it could not finish.
+    task = attrs.evolve(task, clock=task.clock.leaving(time.monotonic() - started))
+    # A tree splits a stretched column as it does the plain one.
+    stretches = parameters.curves and task.model.family != "trees"
+    found, best = Found(default[0], loss=default[1].loss), default
+    if not stretches or _descent_pays(task, parameters):
+        descending = attrs.evolve(task, clock=task.clock.share(0.4)) if stretches else task
+        outcome, evaluation = best_descent(descending, parameters, fixed, parameters.restarts)
+        rival = outcome.plan | fixed, evaluation
+        changed = len(set(outcome.plan.values()) - set(base.values()))
+        found = best_or_default(task, default, [rival], outcome.history, changed)
+        found = attrs.evolve(found, details=outcome.details)
+        if found.plan is rival[0]:
+            best, base = rival, outcome.plan | _plain_numbers(task, base)
+    if not stretches:
+        return found
+    rivals = list(_stretched(task, base, fixed, parameters.branches))
+    trials = [Trial("stretched", place, scored.loss) for place, (_, scored) in enumerate(rivals)]
+    chosen = best_or_default(task, best, rivals, found.history + trials, max(len(rivals) - 1, 0))
+    notes = chosen.notes if best is default else []
+    return attrs.evolve(chosen, notes=notes, details=found.details)
+
+
+def _descent_pays(task: Task, parameters: EngineParameters) -> bool:
+    """For a network, Fix descends only if there are operators that curves may not imitate."""
+    origins = [task.registry.origin(op) for t in task.space.types for op in t.operators]
+    familiar = all(origin and origin.built_in for origin in origins)
+    return parameters.flexible or task.model.family != "network" or not familiar
+
+
+def _plain_numbers(task: Task, default: Plan) -> Plan:
+    """Curves start from these, since a descent's bins and clips lose what a curve could use."""
+    simple = task.simple_columns()
+    return {name: node for name, node in default.items() if simple[name].kind == "number"}
+
+
+def _stretched(task: Task, base: Plan, fixed: Plan, branches: int) -> Iterator[Scored]:
+    proposals: list[Callable[[Stretching], Plan]] = [lambda each: each.for_layers(branches)]
+    if task.model.family != "network":
+        proposals.insert(0, lambda each: each.for_distances(branches))
+        proposals.append(lambda each: each.for_distances(0))
+    if task.clock.expired():
+        return
+    stretchings = [Stretching(task, base, split) for split in range(len(task.splits))]
+    for propose in proposals:
+        plans = [_beside(propose(each), fixed) for each in stretchings]
+        if task.clock.expired():
+            return
+        yield plans[0], _evaluated(task, plans)
+
+
+def _beside(plan: Plan, fixed: Plan) -> Plan:
+    renamed = {unique_name(n, fixed, plan) if n in fixed else n: node for n, node in plan.items()}
+    return renamed | fixed
+
+
+def _evaluated(task: Task, plans: list[Plan]) -> Evaluation:
+    def matrix(split: int) -> Array:
+        return task.fitter(split).matrix(list(plans[split].values()))
+
+    return task.evaluate_matrices(matrix)
+
+
+def _keeping_width(task: Task, fixed: Plan) -> tuple[Task, Plan]:
+    """The task without the choices that could add columns."""
+    categories = {name: node for name, node in task.columns.items() if node.kind == "category"}
+    default = task.default_plan()
+    extras = [op for t in task.space.expanding("number") if t.optional for op in t.operators]
+    narrow = attrs.evolve(
+        task,
+        columns={name: node for name, node in task.columns.items() if name not in categories},
+        space=task.space.keeping(lambda operator: operator not in extras),
+    )
+    return narrow, {name: default[name] for name in categories if name in default} | fixed

@@ -1,9 +1,12 @@
 """torch's process-wide settings, changed for a search and then put back."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+
+_GENERATOR = threading.RLock()
 
 
 @contextmanager
@@ -16,3 +19,11 @@ def one_thread() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Dropout and lazy layers draw from torch's one generator, so threads take turns with it."""
+    with _GENERATOR, one_thread(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

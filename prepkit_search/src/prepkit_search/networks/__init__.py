@@ -1,0 +1,1 @@
+"""Neural networks as end models. Only `models` can be imported without torch."""
