@@ -71,19 +71,34 @@ class Rows:
         middles: Array = ((np.cumsum(sizes) - sizes / 2) / len(self))[block]
         return middles
 
-    def split(self, places: Array, start: float, stop: float) -> Split:
-        """Score the rows in an interval of `positions`; train on all that may inform them."""
+    def splits(self, places: Array, start: float, stop: float) -> list[Split]:
+        """Score the rows in an interval of `positions`; train on all that may inform them.
+
+        That is one split, unless groups last so long that the scored ones hold most earlier rows.
+        Then each half of those groups is scored in turn, and the other half's past trains.
+        """
         scored = (places >= start) & (places < stop)
-        train = ~scored if self.times is None else places < start
-        if self.times is not None and self.groups is not None:
-            train &= ~np.isin(self.groups, self.groups[scored])
-        return np.flatnonzero(train), np.flatnonzero(scored)
+        known = ~scored if self.times is None else places < start
+        if self.times is None or self.groups is None:
+            return [(np.flatnonzero(known), np.flatnonzero(scored))]
+        present = np.unique(self.groups[scored])
+        past = np.bincount(self.groups[known], minlength=self.groups.max() + 1)[present]
+        parts = [present]
+        if len(present) > 1 and past.sum() > known.sum() / 2:
+            by_size = present[np.argsort(past, kind="stable")]
+            parts = [by_size[::2], by_size[1::2]]
+        members = (np.isin(self.groups, part) for part in parts)
+        return [(np.flatnonzero(known & ~own), np.flatnonzero(scored & own)) for own in members]
 
     def folds(self, count: int, seed: int) -> list[Split]:
         """Splits that score each row once. In time order, the first has nothing to train on."""
         places = self.positions(seed)
-        splits = [self.split(places, k / count, (k + 1) / count) for k in range(count)]
-        return [(train, scored) for train, scored in splits if len(scored)]
+        return [
+            (train, scored)
+            for k in range(count)
+            for train, scored in self.splits(places, k / count, (k + 1) / count)
+            if len(scored)
+        ]
 
     def sample(self, size: int, seed: int) -> Array:
         """About `size` rows in their order, with at least a few of every class."""

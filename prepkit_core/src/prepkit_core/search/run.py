@@ -101,7 +101,7 @@ class Run:
         if not self.settings.holdout:
             return everything, everything[:0]
         places = self.rows.positions(self.settings.seed + 1)
-        kept, held = self.rows.split(places, 1 - self.settings.holdout, 1)
+        kept, held = self.rows.splits(places, 1 - self.settings.holdout, 1)[0]
         if len(kept) < MIN_SEARCH_ROWS or len(held) < 10:
             self.notes.append("Too few rows or groups to hold any out.")
             return everything, everything[:0]
@@ -122,9 +122,12 @@ class Run:
         else:
             splits = splitting.automatic_splits(rows, settings.cv, settings.seed)
         everything = np.arange(len(rows))
+        splits = splits or [(everything, everything[:0])]
+        refitted = len(self.rows) + (len(self.kept) if len(self.held) else 0)
         task = Task(
             rows=rows,
-            splits=splits or [(everything, everything[:0])],
+            splits=splits,
+            refits=refitted / len(splits[0][0]),
             columns={name: Node(kind, name) for name, kind in rows.table.kinds.items()},
             model=self.model,
             registry=settings.registry,
@@ -134,6 +137,7 @@ class Run:
             clock=self.clock,
             progress=settings.progress,
             n_jobs=settings.n_jobs,
+            reserved=len(rows) - len(seen),
         )
         if task.metric is not None and len(task.scored):
             # A metric that does not fit the target fails now, not after the search.

@@ -14,7 +14,7 @@ from prepkit_core.models.protocol import EndModel, Training
 from prepkit_core.operators.primitives import is_missing
 from prepkit_core.plugins.registry import Registry
 from prepkit_core.recipe.fitting import Fitter
-from prepkit_core.recipe.plan import Node, Plan, unique_name
+from prepkit_core.recipe.plan import Node, Plan, in_order, unique_name
 from prepkit_core.rows import Rows, Split
 from prepkit_core.search.space import Space
 
@@ -54,8 +54,12 @@ class Task:
     clock: Clock = attrs.Factory(Clock)
     progress: Progress = no_progress
     n_jobs: int | None = None
+    reserved: int = 0
+    """How many of the last rows are the user's own validation set, which nothing trains on."""
     set_aside: frozenset[str] = frozenset()
     """Operators that misbehaved in this run."""
+    refits: float = 1.0
+    """The rows that the run fits after the search, as a multiple of a split's training rows."""
     _fitters: dict[int, Fitter] = attrs.Factory(dict)
 
     @functools.cached_property
@@ -70,8 +74,10 @@ class Task:
         return self._fitters[split]
 
     def forget(self) -> None:
-        """Free the values that the fitters remember."""
-        self._fitters.clear()
+        """Free the values that the fitters remember, but for those of the task's own columns."""
+        own = in_order(self.columns.values())
+        for fitter in self._fitters.values():
+            fitter.fitted = {node: fitter.fitted[node] for node in own if node in fitter.fitted}
 
     def in_column_order(self, plan: Plan) -> Plan:
         """The plan, with its outputs in the order of the input columns that they start from."""
