@@ -13,6 +13,9 @@ REGISTERED = Registry(prepkit_example).operators
 SETTINGS = {
     "weighted-sum": {"weights": [0.5]},
     "pick": {"label": ""},
+    "random-forest": {"trees": 2},
+    "extra-trees": {"trees": 2},
+    "tree-node": {"thresholds": [0.5], "above": [True]},
     "curve": {"x": [-1, 0, 2], "y": [0, 3, 1]},
 }
 CATEGORIES = {"accepts": ("category",), "returns": "category"}

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _MODULES = {
+    "additive.shaping": "Part Shaping knots_for parts_of",
     "arrays": "Array bounded filled locate spread standardized",
     "clock": "Clock",
     "errors": "OperatorError PrepkitError choose",
@@ -11,6 +12,7 @@ _MODULES = {
     "models.losses": "outcomes output_count probabilities",
     "models.network": "Network",
     "models.protocol": "EndModel Predictor Training",
+    "models.trees": "Trees from_sklearn_trees",
     "operators.adapters": "as_operator",
     "operators.calling": "apply_operator fit_operator",
     "operators.conformance": "check_operator",
@@ -24,6 +26,7 @@ _MODULES = {
     "recipe.recipe": "Recipe",
     "recipe.summary": "Trial",
     "rows": "Rows",
+    "search.chain": "single_columns",
     "search.space": "Space",
     "search.strategy": "NO_GAIN Found Strategy",
     "search.task": "Evaluation Task",
@@ -32,6 +35,10 @@ _MODULES = {
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from prepkit_core.additive.shaping import Part as Part
+    from prepkit_core.additive.shaping import Shaping as Shaping
+    from prepkit_core.additive.shaping import knots_for as knots_for
+    from prepkit_core.additive.shaping import parts_of as parts_of
     from prepkit_core.arrays import Array as Array
     from prepkit_core.arrays import bounded as bounded
     from prepkit_core.arrays import filled as filled
@@ -52,6 +59,8 @@ if TYPE_CHECKING:
     from prepkit_core.models.protocol import EndModel as EndModel
     from prepkit_core.models.protocol import Predictor as Predictor
     from prepkit_core.models.protocol import Training as Training
+    from prepkit_core.models.trees import Trees as Trees
+    from prepkit_core.models.trees import from_sklearn_trees as from_sklearn_trees
     from prepkit_core.operators.adapters import as_operator as as_operator
     from prepkit_core.operators.calling import apply_operator as apply_operator
     from prepkit_core.operators.calling import fit_operator as fit_operator
@@ -75,6 +84,7 @@ if TYPE_CHECKING:
     from prepkit_core.recipe.recipe import Recipe as Recipe
     from prepkit_core.recipe.summary import Trial as Trial
     from prepkit_core.rows import Rows as Rows
+    from prepkit_core.search.chain import single_columns as single_columns
     from prepkit_core.search.space import Space as Space
     from prepkit_core.search.strategy import NO_GAIN as NO_GAIN
     from prepkit_core.search.strategy import Found as Found

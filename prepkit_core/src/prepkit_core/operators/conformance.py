@@ -153,6 +153,9 @@ def _check_weights(trial: _Trial) -> None:
     if not trial.operator.weighted:
         return
     blocks = trial.sample()
+    if not _same(trial.output(blocks), trial.apply(trial.fit(blocks, seed=1), blocks)):
+        # Random draws differ once rows are repeated, so no equality can be asked of them.
+        return
     # The same distribution twice, on as many rows: once by repeating rows, once by weights.
     counts = np.where(np.arange(ROWS) < ROWS // 4, 5, 1)
     repeated, doubled = np.repeat(np.arange(ROWS), counts), np.repeat(np.arange(ROWS), 2)

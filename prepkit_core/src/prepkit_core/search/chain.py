@@ -17,6 +17,7 @@ def search_chain(chain: Mapping[str, Strategy], task: Task) -> Found:
     for place, strategy in enumerate(chain.values()):
         if results:
             task = attrs.evolve(task, columns=single_columns(task, results[-1].plan))
+            clock = clock.leaving(results[-1].refit_seconds)
         results.append(
             strategy.search(attrs.evolve(task, clock=clock.share(1 / (len(chain) - place))))
         )

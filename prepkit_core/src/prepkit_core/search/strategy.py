@@ -31,6 +31,8 @@ class Found:
     history: list[Trial] = attrs.Factory(list)
     notes: list[str] = attrs.Factory(list)
     details: dict[str, Any] = attrs.Factory(dict)
+    refit_seconds: float = 0.0
+    """Time that later strategies must leave, because this plan is slow to fit."""
 
 
 class Strategy(Protocol):
