@@ -50,3 +50,8 @@ def test_plugins_lists_what_each_brings_and_names_every_problem(prepkit):
         "Plugin 'greeter' must answer prepkit_commands with a list",
     ):
         assert expected in text
+
+
+def test_plugins_names_a_problem_once(prepkit):
+    output = prepkit("plugins").output
+    assert output.count("cannot load") == output.count("repeats the strategy") == 1

@@ -15,7 +15,7 @@ def plugins(ctx: click.Context) -> None:
     """List what plugins bring, and any that are broken."""
     from prepkit_core.plugins.registry import Registry
 
-    registry = Registry()
+    registry = Registry(warn=False)
     found = registry.plugins
     commands = cast(PrepkitGroup, ctx.find_root().command).plugin_commands(found)
 

@@ -22,9 +22,12 @@ logger = logging.getLogger("prepkit")
 
 
 class Registry:
-    """Filled from the installed plugins, plus any `extra` modules or objects with hooks."""
+    """Filled from the installed plugins, plus any `extra` modules or objects with hooks.
 
-    def __init__(self, *extra: Any) -> None:
+    What is wrong with any is kept in `plugins.problems` and, with `warn`, logged.
+    """
+
+    def __init__(self, *extra: Any, warn: bool = True) -> None:
         self.extra = extra
         self.plugins = Plugins.installed()
         for module in extra:
@@ -39,7 +42,7 @@ class Registry:
         self._collect("prepkit_operators", self._add_operators)
         self._collect("prepkit_strategies", self._add_strategies)
         self._collect("prepkit_models", self._add_models)
-        for problem in self.plugins.problems:
+        for problem in self.plugins.problems if warn else ():
             logger.warning(problem)
 
     def __reduce__(self) -> tuple[Any, ...]:
