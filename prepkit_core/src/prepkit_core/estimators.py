@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -16,6 +17,7 @@ from prepkit_core.errors import PrepkitError
 from prepkit_core.frames import like_input
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.plugins.registry import Registry, default_registry
+from prepkit_core.recipe.plan import unique_name
 from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.search import splits
 from prepkit_core.search.run import Run
@@ -193,15 +195,39 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
         return self._fitted(X).transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The output columns. If `X` had no names, `input_features` gives them."""
         check_is_fitted(self, "recipe_")
+        names = self.recipe_.feature_names
         if input_features is not None:
-            if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
+            given = list(input_features)
+            if given != list(getattr(self, "feature_names_in_", given)):
                 raise PrepkitError("input_features is not equal to feature_names_in_.")
-            if len(input_features) != self.n_features_in_:
+            if len(given) != self.n_features_in_:
                 raise PrepkitError(
                     f"input_features should have length equal to {self.n_features_in_}."
                 )
-        return np.array(self.recipe_.feature_names, dtype=object)
+            if not hasattr(self, "feature_names_in_"):
+                names = _renamed(self.recipe_, [str(name) for name in given])
+        return np.array(names, dtype=object)
+
+
+def _renamed(recipe: Recipe, given: Sequence[str]) -> list[str]:
+    """The output names, with these in place of the names of the input columns."""
+    new = dict(zip((spec.name for spec in recipe.schema.columns), given, strict=True))
+    graph = recipe.graph
+    sources: list[set[str]] = []
+    for step in graph.steps:
+        own = set() if step.column is None else {step.column}
+        sources.append(own.union(*(sources[earlier] for earlier in step.inputs)))
+    names: dict[str, None] = {}
+    for output in graph.outputs:
+        read = "|".join(map(re.escape, sorted(sources[output.step], key=len, reverse=True)))
+        # After "=" comes a category's level, and after "_" a bare number is a counter.
+        pattern = rf"(?<=\w)=.*|(?<![^\W_])(?!(?<=_)\d)({read})(?![^\W_])"
+        for name in output.names:
+            renamed = re.sub(pattern, lambda match: new.get(match[1], match[0]), name, flags=re.S)
+            names[unique_name(renamed, names)] = None
+    return list(names)
 
 
 class PrepClassifier(ClassifierMixin, _Prep):  # type: ignore[misc]
