@@ -62,6 +62,7 @@ logger = logging.getLogger("prepkit")
     help="Rows that only score the result. 0 holds none out.",
 )
 @click.option("--cv", type=float, metavar="N", help="Validation folds, or one split's share.")
+@click.option("--validation", type=PATH, help="Your own validation rows, instead of --cv.")
 @click.option(
     "--seed",
     type=click.IntRange(0, 2**31 - 1),
@@ -92,6 +93,7 @@ def fit(
     features_out: Path | None,
     holdout: float,
     cv: float | None,
+    validation: Path | None,
     seed: int,
     jobs: int | None,
     encoding: str | None,
@@ -115,7 +117,7 @@ def fit(
     from prepkit_core.search.run import Run
     from prepkit_core.search.settings import DEFAULT_STRATEGY, Settings
 
-    refuse_overwrite(filter(None, [out, features_out]), [data])
+    refuse_overwrite(filter(None, [out, features_out]), list(filter(None, [data, validation])))
     if features_out:
         check_writable_format(features_out)
     strategies = strategies or (DEFAULT_STRATEGY,)
@@ -136,6 +138,8 @@ def fit(
         frame, target=target, group=group, time=time, weight=weight, drop=drop, types=types
     )
     problem = roles.problem(frame, task)
+    if validation:
+        problem = roles.validated(problem, frame, read_table(validation, encoding))
     target_cells = frame[roles.target].reset_index(drop=True)
     del frame  # The search should not carry the file's text along.
     describe_problem(problem, roles)

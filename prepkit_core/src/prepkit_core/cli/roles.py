@@ -10,7 +10,7 @@ from prepkit_core.arrays import Array
 from prepkit_core.cli.columns import find_column
 from prepkit_core.errors import PrepkitError
 from prepkit_core.search.settings import Problem
-from prepkit_core.table import Schema
+from prepkit_core.table import Schema, read_target
 
 
 @attrs.frozen(kw_only=True)
@@ -72,6 +72,23 @@ class Roles:
             times=None if self.time is None else self._times(frame, self.time),
             from_file=True,
         )
+
+    def validated(self, problem: Problem, frame: pd.DataFrame, other: pd.DataFrame) -> Problem:
+        """The problem of `frame`, with the labelled rows of `other` as its validation set."""
+        own, count = problem.rows.target, len(problem.used)
+        answers = other[find_column(other, self.target, "--validation target")]
+        # Read as one column, so that a class matches however each file spells it.
+        cells = pd.concat([frame[self.target].iloc[problem.used], answers], ignore_index=True)
+        joint, labelled = read_target(cells, own.task, from_file=True)
+        rows, values = np.flatnonzero(labelled[count:]), joint.values[count:]
+        if own.classes is not None:
+            codes = np.full(joint.n_classes, -1)
+            codes[joint.values[:count]] = own.values
+            known = codes[values] >= 0
+            rows, values = rows[known], own.classes[codes[values[known]]]
+        if not len(rows):
+            raise PrepkitError(f"No row of --validation has a usable {self.target!r}.")
+        return problem.validated_by(other.iloc[rows], values)
 
     def _weights(self, frame: pd.DataFrame, name: str) -> Array:
         weights = _read(frame, name, self.types.get(name))

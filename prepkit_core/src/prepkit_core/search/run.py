@@ -31,6 +31,8 @@ MIN_SEARCH_ROWS = 50
 MAX_SEARCH_ROWS = 100_000
 MAX_SEARCH_CELLS = 10_000_000
 TIMING_ROWS = 2_000
+# Past the deadline, an end model still gets this long: an untrained one is of no use.
+LEAST_FIT_SECONDS = 0.15
 TOO_FEW_ROWS = "Too few rows or groups to validate a search, so this is the default pipeline."
 
 
@@ -177,7 +179,9 @@ class Run:
             target=rows.target,
             weights=rows.weights,
             seed=seed,
-            clock=Clock(clock.deadline),
+            clock=Clock(
+                max(clock.deadline, time.monotonic() + (0 if rough else LEAST_FIT_SECONDS))
+            ),
             rough=rough,
         )
         return graph, features, self.model.fit(features, training)

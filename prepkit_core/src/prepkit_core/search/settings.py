@@ -133,8 +133,11 @@ class Problem:
         labels = np.asarray(y).ravel()
         if len(labels) != table.n_rows or not len(labels) or pd.isna(labels).any():
             raise PrepkitError("y_val must hold one value for each row of X_val.")
-        values = labels.astype(float) if classes is None else pd.Index(classes).get_indexer(labels)
-        known = np.flatnonzero(np.isfinite(values) if classes is None else values >= 0)
+        if classes is None:
+            values = read_target(y, "regression")[0].values
+        else:
+            values = pd.Index(classes).get_indexer(labels)
+        known = np.arange(len(values)) if classes is None else np.flatnonzero(values >= 0)
         if not len(known):
             raise PrepkitError("y_val has none of the classes of y.")
         return attrs.evolve(self, validation=Rows(table, Target(values, classes)).take(known))
