@@ -7,6 +7,7 @@ import attrs
 
 from prepkit_core import Array, Evaluation, Found, Plan, Task, Trial, unique_name
 from prepkit_search.descents import best_descent
+from prepkit_search.importance import bends
 from prepkit_search.parameters import EngineParameters
 from prepkit_search.selection import best_or_default
 from prepkit_search.stretching import Stretching
@@ -35,7 +36,7 @@ def search_for_nonlinear(task: Task, parameters: EngineParameters, fixed: Plan) 
         found = best_or_default(task, default, [rival], outcome.history, changed)
         found = attrs.evolve(found, details=outcome.details)
         if found.plan is rival[0]:
-            best, base = rival, outcome.plan | _plain_numbers(task, base)
+            best, base = rival, outcome.plan
     if not stretches:
         return found
     rivals = list(_stretched(task, base, fixed, parameters.branches))
@@ -52,10 +53,25 @@ def _descent_pays(task: Task, parameters: EngineParameters) -> bool:
     return parameters.flexible or task.model.family != "network" or not familiar
 
 
-def _plain_numbers(task: Task, default: Plan) -> Plan:
-    """Curves start from these, since a descent's bins and clips lose what a curve could use."""
-    simple = task.simple_columns()
-    return {name: node for name, node in default.items() if simple[name].kind == "number"}
+def _sources(task: Task, plan: Plan) -> Plan:
+    """The plan with its numbers only filled, and with their gap indicators.
+
+    Bins and clips lose what a curve could use, and a refitted scaler would shift its knots.
+    """
+    sources, space, fitter = dict(plan), task.space, task.fitter()
+    for name, node in task.simple_columns().items():
+        if node.kind != "number":
+            continue
+        filled = node if node.complete else space.cleaned(node)
+        if bends(fitter(filled).values):
+            sources[name] = filled
+        for tf_type in space.expanding("number"):
+            source = space.cleaned(node, before=tf_type.rank)
+            for operator in tf_type.operators if tf_type.optional else ():
+                extra = source.then(operator)
+                if extra not in plan.values() and operator.suits(fitter(source).values):
+                    sources[unique_name(f"{name}_{tf_type.name}", sources)] = extra
+    return sources
 
 
 def _stretched(task: Task, base: Plan, fixed: Plan, branches: int) -> Iterator[Scored]:
@@ -65,7 +81,8 @@ def _stretched(task: Task, base: Plan, fixed: Plan, branches: int) -> Iterator[S
         proposals.append(lambda each: each.for_distances(0))
     if task.clock.expired():
         return
-    stretchings = [Stretching(task, base, split) for split in range(len(task.splits))]
+    sources = _sources(task, base)
+    stretchings = [Stretching(task, sources, split) for split in range(len(task.splits))]
     for propose in proposals:
         plans = [_beside(propose(each), fixed) for each in stretchings]
         if task.clock.expired():

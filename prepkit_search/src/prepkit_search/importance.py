@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from prepkit_core import Array, Node, Plan, Task
+from prepkit_core import Array, Node, Plan, Task, spread
 
 TREES = 8
 ROWS_PER_TREE = 3_000
@@ -11,6 +11,11 @@ MAX_LEAVES = 150
 QUANTILES = 16
 SHARP_SPLITS = 24
 RANK_SHARE = 0.3
+
+
+def bends(values: Array) -> bool:
+    """Whether a block is one column with enough different values for a curve to matter."""
+    return values.shape[1] == 1 and len(np.unique(values)) > 2
 
 
 @attrs.frozen(eq=False)
@@ -22,11 +27,6 @@ class Profile:
     """Its training rows by its columns."""
     thresholds: Array
     gains: Array
-
-    @property
-    def bends(self) -> bool:
-        """Whether it is one column with enough different values for a curve to matter."""
-        return self.values.shape[1] == 1 and len(np.unique(self.values)) > 2
 
     def stretch(self) -> tuple[Array, Array]:
         """Knots of a curve from 0 to 1 that rises with the rank, and faster where splits gain."""
@@ -51,7 +51,11 @@ def profiles(task: Task, plan: Plan, split: int) -> dict[str, Profile]:
     rng, train = np.random.default_rng(task.seed), task.splits[split][0]
     blocks = [task.fitter(split)(node).values[train] for node in plan.values()]
     owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    features, training = np.hstack(blocks).clip(-1e30, 1e30), task.training(train)
+    features, training = np.hstack(blocks), task.training(train)
+    # Trees work in single precision, which would blur a column far from zero.
+    center = np.median(features[:ROWS_PER_TREE], axis=0)
+    unit = spread(features.std(axis=0), center)
+    features = ((features - center) / unit).astype(np.float32)
     kind = DecisionTreeClassifier if training.target.n_classes else DecisionTreeRegressor
     found = []
     for _ in range(TREES):
@@ -66,7 +70,9 @@ def profiles(task: Task, plan: Plan, split: int) -> dict[str, Profile]:
         tree = model.fit(features[rows], training.target.values[rows], weights).tree_
         cost, inner = tree.impurity * tree.weighted_n_node_samples, tree.feature >= 0
         gains = cost - cost[tree.children_left] - cost[tree.children_right]
-        found.append((owners[tree.feature[inner]], tree.threshold[inner], gains[inner].clip(0)))
+        used = tree.feature[inner]
+        thresholds = tree.threshold[inner] * unit[used] + center[used]
+        found.append((owners[used], thresholds, gains[inner].clip(0)))
         if task.clock.expired():
             break
     owner, thresholds, gains = map(np.concatenate, zip(*found, strict=True))

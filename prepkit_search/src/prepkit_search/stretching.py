@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from prepkit_core import CURVE, Array, Node, Plan, Task, unique_name, weighted_sum
-from prepkit_search.importance import Profile, profiles
+from prepkit_search.importance import Profile, bends, profiles
 
 # A column of less than this share of the mean relevance keeps one output.
 BRANCHING_RELEVANCE = 0.3
@@ -34,10 +34,10 @@ class Stretching:
         return self._plan(curves, self.relevance**0.25)
 
     def for_distances(self, branches: int) -> Plan:
-        """Ramps, or with no branches the plain columns, at the scales that a stand-in learns."""
+        """Ramps, or with no branches the straight columns, at the scales that a stand-in learns."""
         from prepkit_search.engine.neighbours import distance_scales
 
-        curves = self._curves(branches, with_line=False) if branches else {}
+        curves = self._curves(branches, with_line=not branches)
         blocks = [
             np.hstack([np.interp(profile.values, *knots) for knots in curves[name]])
             if name in curves
@@ -49,10 +49,10 @@ class Stretching:
     def _curves(self, ramps: int, with_line: bool) -> Curves:
         curves: Curves = {}
         for (name, profile), relevance in zip(self.profiles.items(), self.relevance, strict=True):
-            if profile.bends:
+            if bends(profile.values):
                 matters = relevance > BRANCHING_RELEVANCE
-                curves[name] = _ramps(profile, ramps if matters else 1)
-                if matters and with_line:
+                curves[name] = _ramps(profile, ramps if matters else min(ramps, 1))
+                if with_line and (matters or not ramps):
                     curves[name].insert(0, _line(profile.values))
         return curves
 

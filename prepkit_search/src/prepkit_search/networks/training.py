@@ -17,11 +17,12 @@ from prepkit_search.networks.soap import Soap
 
 RATE = 0.015
 DECAY_ROWS = 1_800
-"""Weight decay is 1 up to this many rows, and falls in proportion beyond."""
+"""Weight decay is this number divided by the rows."""
+MAX_DECAY = 0.3
 BATCHES = 64, 512
 MAX_STEPS = 3_000
-ROUGH_STEPS = 200
-ROUGH_EPOCHS = 10
+ROUGH_STEPS = 150
+ROUGH_EPOCHS = 6
 WATCHED_SHARE = 0.15
 WATCHED_ROWS = 4_000
 PATIENCE = 8
@@ -51,7 +52,7 @@ class Trainer:
         self.loss = Loss.of(training.target, training.weights)
         self.rng = np.random.default_rng(training.seed)
         self.batch = int(np.clip(len(features) // 12, *BATCHES))
-        decay = min(DECAY_ROWS / len(features), 1)
+        decay = min(DECAY_ROWS / len(features), MAX_DECAY)
         self.optimizers = [Soap(weight, decay) for weight in self.weights]
 
     def explore(self, seen: Array, unseen: Array, clock: Clock) -> int:
