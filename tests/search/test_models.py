@@ -72,7 +72,8 @@ def test_a_saved_network_predicts_without_torch(network, tmp_path):
     network.recipe_.save(tmp_path / "net.prep")
     script = (
         "import sys; from prepkit_core import Recipe;"
-        "print(*Recipe.load(sys.argv[1]).predict({'a': [1, 1], 'b': [1, -1]}), 'torch' in sys.modules)"
+        "labels = Recipe.load(sys.argv[1]).predict({'a': [1, 1], 'b': [1, -1]});"
+        "print(*labels, 'torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "net.prep"])
     assert printed.split() == [b"True", b"False", b"False"]
