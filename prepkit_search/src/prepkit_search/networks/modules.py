@@ -38,7 +38,7 @@ class FittedModule:
     unit: float
 
     def predict(self, features: Array) -> Array:
-        blocks = torch.tensor(_padded(features, self.width)).float().split(PREDICTED_ROWS)
+        blocks = torch.split(torch.tensor(_padded(features, self.width)).float(), PREDICTED_ROWS)
         with torch.no_grad():
             outputs = torch.cat([_as_rows(self.module(block), len(block)) for block in blocks])
         values = outputs.double().numpy()
