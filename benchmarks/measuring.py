@@ -19,7 +19,7 @@ from benchmarks.tables import Loader, generated
 from benchmarks.tools import Tool
 
 FIGURES = ["score", "columns", "cpu_s", "wall_s", "peak_mb"]
-WARM_UP_ROWS = 300
+WARM_UP_ROWS = 1_000
 
 # A table, a tool and a repeat.
 Case = tuple[str, str, int]
