@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 _MODULES = {
     "additive.shaping": "Part Shaping knots_for parts_of",
-    "arrays": "Array bounded filled locate spread standardized",
+    "arrays": "Array INPUT_BOUND bounded filled locate spread standardized",
+    "cli.terminal": "progress_bar",
     "clock": "Clock",
     "errors": "OperatorError PrepkitError choose",
     "estimators": "PrepClassifier PrepRegressor PrepSearch",
+    "files.outputs": "atomic_path refuse_overwrite",
+    "files.reading": "read_frame",
     "models.losses": "outcomes output_count probabilities",
     "models.network": "Network",
     "models.protocol": "EndModel Predictor Training",
@@ -27,8 +30,9 @@ _MODULES = {
     "recipe.summary": "Trial",
     "rows": "Rows",
     "search.chain": "single_columns",
+    "search.run": "task_for",
     "search.space": "Space",
-    "search.strategy": "NO_GAIN Found Strategy",
+    "search.strategy": "Found NO_GAIN Strategy names",
     "search.task": "Evaluation Task",
     "table": "Kind Table Target",
 }
@@ -39,12 +43,14 @@ if TYPE_CHECKING:
     from prepkit_core.additive.shaping import Shaping as Shaping
     from prepkit_core.additive.shaping import knots_for as knots_for
     from prepkit_core.additive.shaping import parts_of as parts_of
+    from prepkit_core.arrays import INPUT_BOUND as INPUT_BOUND
     from prepkit_core.arrays import Array as Array
     from prepkit_core.arrays import bounded as bounded
     from prepkit_core.arrays import filled as filled
     from prepkit_core.arrays import locate as locate
     from prepkit_core.arrays import spread as spread
     from prepkit_core.arrays import standardized as standardized
+    from prepkit_core.cli.terminal import progress_bar as progress_bar
     from prepkit_core.clock import Clock as Clock
     from prepkit_core.errors import OperatorError as OperatorError
     from prepkit_core.errors import PrepkitError as PrepkitError
@@ -52,6 +58,9 @@ if TYPE_CHECKING:
     from prepkit_core.estimators import PrepClassifier as PrepClassifier
     from prepkit_core.estimators import PrepRegressor as PrepRegressor
     from prepkit_core.estimators import PrepSearch as PrepSearch
+    from prepkit_core.files.outputs import atomic_path as atomic_path
+    from prepkit_core.files.outputs import refuse_overwrite as refuse_overwrite
+    from prepkit_core.files.reading import read_frame as read_frame
     from prepkit_core.models.losses import outcomes as outcomes
     from prepkit_core.models.losses import output_count as output_count
     from prepkit_core.models.losses import probabilities as probabilities
@@ -85,10 +94,12 @@ if TYPE_CHECKING:
     from prepkit_core.recipe.summary import Trial as Trial
     from prepkit_core.rows import Rows as Rows
     from prepkit_core.search.chain import single_columns as single_columns
+    from prepkit_core.search.run import task_for as task_for
     from prepkit_core.search.space import Space as Space
     from prepkit_core.search.strategy import NO_GAIN as NO_GAIN
     from prepkit_core.search.strategy import Found as Found
     from prepkit_core.search.strategy import Strategy as Strategy
+    from prepkit_core.search.strategy import names as names
     from prepkit_core.search.task import Evaluation as Evaluation
     from prepkit_core.search.task import Task as Task
     from prepkit_core.table import Kind as Kind

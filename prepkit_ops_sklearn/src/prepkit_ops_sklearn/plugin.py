@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from prepkit_core import hookimpl
 
 if TYPE_CHECKING:
-    from prepkit_core import TFType
+    from prepkit_core import Operator, TFType
+
+
+@hookimpl
+def prepkit_operators() -> dict[str, list[Operator]]:
+    from prepkit_ops_sklearn.normalization import SCALERS
+
+    return {"construction": [op for op in SCALERS if op.name in ("standardize", "min-max")]}
 
 
 @hookimpl

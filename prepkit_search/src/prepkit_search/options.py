@@ -6,7 +6,18 @@ from typing import Any
 import attrs
 from attrs.validators import deep_iterable, deep_mapping, in_, instance_of
 
-from prepkit_core import IDENTITY, Node, Operator, Plan, PrepkitError, Space, Task, TFType, choose
+from prepkit_core import (
+    IDENTITY,
+    Node,
+    Operator,
+    Plan,
+    PrepkitError,
+    Space,
+    Task,
+    TFType,
+    choose,
+    names,
+)
 
 PAPER = frozenset(
     [
@@ -18,11 +29,6 @@ PAPER = frozenset(
         *[f"{edges}-{bins}" for edges in ("uniform", "quantile") for bins in (5, 10, 20)],
     ]
 )
-
-
-def names(value: str | Sequence[str]) -> tuple[str, ...]:
-    """A list of names, which the command line gives separated by commas."""
-    return tuple(value.split(",") if isinstance(value, str) else value)
 
 
 def _list_of(kind: type) -> Any:

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import attrs
 
-from prepkit_core import CURVE, TFType, choose
-from prepkit_search.options import SpaceOptions, names
+from prepkit_core import CURVE, TFType, choose, names
+from prepkit_search.options import SpaceOptions
 
 POSITIVE = [attrs.validators.instance_of(int), attrs.validators.ge(1)]
 _KNOTS: Any = attrs.validators.optional(

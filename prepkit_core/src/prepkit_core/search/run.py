@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import Any
 
 import attrs
 import numpy as np
@@ -36,6 +37,11 @@ LEAST_FIT_SECONDS = 0.15
 TOO_FEW_ROWS = "Too few rows or groups to validate a search, so this is the default pipeline."
 
 
+def task_for(data: Any, y: Any, *, from_file: bool = False, **settings: Any) -> Task:
+    """The task that a strategy would be given, for work outside a search."""
+    return Run(Problem.of(data, y, from_file=from_file), Settings(**settings)).task()
+
+
 class Run:
     def __init__(self, problem: Problem, settings: Settings, clock: Clock | None = None) -> None:
         self.problem, self.settings = problem, settings
@@ -51,7 +57,7 @@ class Run:
         """The recipe, and its cross-fitted output on the rows that were fitted."""
         # One BLAS thread, so that results do not depend on the number of cores.
         with threadpool_limits(1, user_api="blas"):
-            task = self._task()
+            task = self.task()
             while True:
                 try:
                     return self._attempt(task)
@@ -109,7 +115,7 @@ class Run:
             return everything, everything[:0]
         return kept, held
 
-    def _task(self) -> Task:
+    def task(self) -> Task:
         settings, problem = self.settings, self.problem
         size = min(MAX_SEARCH_ROWS, max(MAX_SEARCH_CELLS // len(self.rows.table.columns), 5_000))
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]

@@ -39,11 +39,16 @@ class Strategy(Protocol):
     def search(self, task: Task) -> Found: ...
 
 
+def names(value: str | Sequence[str]) -> tuple[str, ...]:
+    """A parameter that lists names, which the command line gives separated by commas."""
+    return tuple(value.split(",") if isinstance(value, str) else value)
+
+
 def build_chain(
-    names: str | Sequence[str], parameters: Mapping[str, Any], registry: Registry
+    strategies: str | Sequence[str], parameters: Mapping[str, Any], registry: Registry
 ) -> dict[str, Strategy]:
     """Each strategy gets the parameters that it knows; `"fix.steps"` goes to `fix` alone."""
-    listed = [names] if isinstance(names, str) else list(names)
+    listed = [strategies] if isinstance(strategies, str) else list(strategies)
     if not listed:
         raise PrepkitError("The list of strategies is empty.")
     chain: dict[str, Strategy] = {}

@@ -136,11 +136,20 @@ class Task:
         return self.evaluation(np.concatenate(self.map(_fit_and_predict, jobs)))
 
     def evaluation(self, predicted: Array) -> Evaluation:
-        target = self.scored.target
-        # Trees and neighbours predict exact zeros, which the log loss would punish without limit.
-        smooth = target.n_classes and self.model.family in ("linear", "network")
-        losses = (log_loss if smooth else squared_loss)(predicted, target)
+        losses = self.losses(predicted, self.scored)
         return Evaluation(predicted, losses, float(np.average(losses, weights=self.scored.weights)))
+
+    def losses(self, predicted: Array, rows: Rows) -> Array:
+        # Trees and neighbours predict exact zeros, which the log loss would punish without limit.
+        smooth = rows.target.n_classes and self.model.family in ("linear", "network")
+        return (log_loss if smooth else squared_loss)(predicted, rows.target)
+
+    def score(self, evaluation: Evaluation) -> float:
+        """One number that is higher for a better plan: the user's metric, or the loss negated."""
+        if self.metric is not None:
+            return self.metric.score(evaluation.predicted, self.scored)
+        target = self.scored.target
+        return -evaluation.loss / (1 if target.n_classes else float(target.values.var()) or 1)
 
     def improves(self, new: Evaluation, old: Evaluation, errors: float = 1.0) -> bool:
         """Whether `new` beats `old` by more than this many standard errors."""

@@ -1,0 +1,1 @@
+"""Strategies that construct features on a transformation graph."""

@@ -1,0 +1,1 @@
+"""CAFEM: an agent learns which operators to apply, on one table or across many."""

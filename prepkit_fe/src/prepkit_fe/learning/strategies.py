@@ -1,0 +1,68 @@
+"""CAFEM's two strategies. They import torch only when they search."""
+
+from pathlib import Path
+
+import attrs
+from attrs.validators import in_
+from threadpoolctl import threadpool_limits
+
+from prepkit_core import Found, Task
+from prepkit_fe.learning.judges import ExactJudge, Judge
+from prepkit_fe.learning.policy import SHIPPED, Policy
+from prepkit_fe.learning.process import Process, combines_numbers
+from prepkit_fe.learning.walking import Chooser, walk
+from prepkit_fe.options import POSITIVE, FeatureOptions
+from prepkit_fe.workbench import Workbench
+
+
+@attrs.frozen(kw_only=True)
+class GraphSearch(FeatureOptions):
+    """Walks the decision process. A subclass says who chooses the actions."""
+
+    evaluations: int = attrs.field(default=1_500, validator=POSITIVE)
+    """New features to score."""
+    max_order: int = attrs.field(default=2, validator=in_([1, 2]))
+    """With 1, only operators of one input."""
+    evaluator: str = attrs.field(default="stand-in", validator=in_(["stand-in", "exact"]))
+
+    def chooser(self, process: Process) -> Chooser:
+        raise NotImplementedError
+
+    def process(self, task: Task) -> Process:
+        judge = ExactJudge if self.evaluator == "exact" else Judge
+        operators = list(filter(combines_numbers, self.operators(task)))
+        bench = Workbench(attrs.evolve(task, clock=task.clock.share(0.6)))
+        return Process(judge(bench, self.max_features), operators, self.max_columns, task.seed)
+
+    def search(self, task: Task) -> Found:
+        process = self.process(task)
+        chooser = self.chooser(process)
+        with threadpool_limits(1):
+            history = walk(process, chooser, self.evaluations, self.max_order)
+        return process.judge.scores.confirmed(process.judge.finalists(), history, task.clock)
+
+
+@attrs.frozen(kw_only=True)
+class Fel(GraphSearch):
+    """An agent that starts knowing nothing, and learns on this table."""
+
+    def chooser(self, process: Process) -> Chooser:
+        from prepkit_fe.learning.agent import Agent
+
+        seed = process.bench.task.seed
+        weights = Policy.fresh(process.actions, process.arities, seed).weights
+        return Agent(weights, seed, exploration=1.0)
+
+
+@attrs.frozen(kw_only=True)
+class Cafem(GraphSearch):
+    """An agent that starts from what it learned on other tables, and adapts to this one."""
+
+    policy: Path = attrs.field(default=SHIPPED, converter=Path)
+    """A file from `prepkit meta-train`."""
+
+    def chooser(self, process: Process) -> Chooser:
+        from prepkit_fe.learning.agent import LEAST_EXPLORATION, Agent
+
+        policy = Policy.load(self.policy).for_actions(process.actions, process.arities)
+        return Agent(policy.weights, process.bench.task.seed, LEAST_EXPLORATION)

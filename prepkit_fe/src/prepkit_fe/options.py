@@ -1,0 +1,34 @@
+"""The parameters that all feature strategies share."""
+
+import attrs
+from attrs.validators import ge, in_, instance_of
+
+from prepkit_core import Operator, Task, choose, names
+from prepkit_fe.operators.arithmetic import PAPER
+
+COUNT = [instance_of(int), ge(0)]
+POSITIVE = [instance_of(int), ge(1)]
+
+
+@attrs.frozen(kw_only=True)
+class FeatureOptions:
+    space: str = attrs.field(default="all", validator=in_(["all", "builtin", "paper"]))
+    forbid: tuple[str, ...] = attrs.field(default=(), converter=names)
+    max_features: int = attrs.field(default=100, validator=COUNT)
+    """The most features to construct."""
+    max_columns: int = attrs.field(default=6, validator=POSITIVE)
+    """The most input columns that one of them may read."""
+
+    def allows(self, task: Task, operator: Operator) -> bool:
+        if self.space == "paper" and operator.name not in PAPER:
+            return False
+        origin = task.registry.origin(operator)
+        if self.space == "builtin" and not (origin and origin.built_in):
+            return False
+        return operator.name not in (*self.forbid, *task.set_aside)
+
+    def operators(self, task: Task) -> list[Operator]:
+        """The construction operators that this search may use."""
+        for name in self.forbid:
+            choose("operator or TF type", name, {**task.registry.types, **task.registry.operators})
+        return [op for op in task.registry.construction if self.allows(task, op)]

@@ -1,0 +1,34 @@
+"""Registers the construction operators, the feature strategies and `meta-train`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from prepkit_core import hookimpl
+
+if TYPE_CHECKING:
+    import click
+
+    from prepkit_core import Operator, Strategy
+
+
+@hookimpl
+def prepkit_operators() -> dict[str, list[Operator]]:
+    from prepkit_fe.operators.arithmetic import ARITHMETIC
+
+    return {"construction": ARITHMETIC}
+
+
+@hookimpl
+def prepkit_strategies() -> dict[str, Callable[..., Strategy]]:
+    from prepkit_fe.learning.strategies import Cafem, Fel
+
+    return {"fel": Fel, "cafem": Cafem}
+
+
+@hookimpl
+def prepkit_commands() -> list[click.Command]:
+    from prepkit_fe.learning.command import meta_train
+
+    return [meta_train]

@@ -1,0 +1,65 @@
+"""The stand-in for linear models: the real thing, and a Newton step for each candidate."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from prepkit_core import Array, Network, Node, standardized
+from prepkit_fe.standins.base import StandIn
+from prepkit_fe.standins.residuals import Residuals, log_odds
+
+# Beyond this many columns, only the strongest are set against a candidate.
+MAX_BASIS = 300
+
+
+@attrs.frozen(eq=False)
+class StraightResiduals(Residuals):
+    """A feature helps only by a straight line, and only by its part that the others lack."""
+
+    basis: Array
+    """Rows by directions that the model can already follow."""
+
+    def evidence(self, values: Array) -> float:
+        scores = self._scores(values)[0]
+        return log_odds(scores[:, None], np.ones(1))
+
+    def after(self, values: Array) -> "StraightResiduals":
+        scores, direction = self._scores(values)
+        along = np.sqrt(self.curvatures * self.curvatures.mean(axis=0)) * direction
+        return attrs.evolve(
+            self,
+            gradients=self.gradients - scores[:, None] * along,
+            basis=np.column_stack([self.basis, direction]),
+        )
+
+    def _scores(self, values: Array) -> tuple[Array, Array]:
+        column, mean = standardized(values), self.curvatures.mean(axis=0)
+        known = self.basis.T @ (mean * column)
+        total = mean @ column**2 + 1
+        new = max(total - known @ known, 1.0)
+        masses = (self.curvatures @ column**2 + 1) * new / total
+        return self.gradients @ column / np.sqrt(masses), (column - self.basis @ known) / new**0.5
+
+
+class LinearStandIn(StandIn):
+    def fit(self, features: Sequence[Node]) -> None:
+        self.features = list(features)
+        matrix = standardized(self.bench.fitter.matrix(self.features)[self.bench.train])
+        training = self.task.training(self.bench.train)
+        model = self.task.registry.models["linear"].fit(matrix, training)
+        assert isinstance(model, Network)
+        self.predicted = model.predict(matrix)
+        plain = Residuals.of(self.predicted, self.rows)
+        squares = (model.weights[0] ** 2).sum(axis=1)
+        if not model.classifies:
+            squares /= max(self.loss(), 1e-300)
+        strongest = np.argsort(-squares)[:MAX_BASIS]
+        design = np.column_stack([matrix[:, strongest], np.ones(len(matrix))])
+        hessian = design.T @ (plain.curvatures.mean(axis=0)[:, None] * design)
+        root = np.linalg.inv(np.linalg.cholesky(hessian + np.diag(1 + 1e-9 * hessian.diagonal()))).T
+        self.residuals = StraightResiduals(plain.gradients, plain.curvatures, design @ root)
+        # Wald's estimate of the loss without each column, less what noise would give.
+        gains = np.zeros(len(squares))
+        gains[strongest] = squares[strongest] / (2 * (root[:-1] ** 2).sum(axis=1))
+        self.worth = self.totals(gains - len(plain.gradients) / 2)

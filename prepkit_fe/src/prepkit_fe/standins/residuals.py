@@ -1,0 +1,115 @@
+"""What a model still gets wrong, and how much of it a feature would explain."""
+
+import functools
+from collections.abc import Mapping
+from typing import TypeVar
+
+import attrs
+import numpy as np
+import scipy.fft
+
+from prepkit_core import Array, Rows, outcomes
+
+Key = TypeVar("Key")
+BINS = 16
+RIDGE = 1.0
+# Prior variances of an effect, as multiples of the variance that noise gives it.
+STRENGTHS = np.array([0, 8, 60, 600, 8_000])
+
+
+@attrs.frozen(eq=False)
+class Residuals:
+    """The loss's gradients and curvatures, as outputs by rows. Gains are in units of log loss."""
+
+    gradients: Array
+    curvatures: Array
+
+    @classmethod
+    def of(cls, predicted: Array, rows: Rows) -> "Residuals":
+        aims = outcomes(rows.target)
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
+        if rows.target.n_classes:
+            means = predicted.T[-len(aims) :]
+            gradients, curvatures = means - aims, means * (1 - means)
+            # The outputs of a softmax repeat one another in part.
+            weights = weights * (1 - 1 / len(aims) if len(aims) > 1 else 1)
+        else:
+            errors = predicted - aims
+            noise = max(np.mean(weights * errors**2), 1e-6 * aims.var(), 1e-300)
+            gradients, curvatures = errors / np.sqrt(noise), np.ones_like(errors)
+        gradients = gradients * weights
+        # Half the observed spread: a confident mistake or a heavy row then proves little alone.
+        curvatures = (curvatures * weights + gradients**2) / 2 + 1e-9
+        return cls(gradients - _share(gradients, curvatures), curvatures)
+
+    def evidence(self, values: Array) -> float:
+        """The log of the odds that some shape of this feature explains residuals, against none."""
+        sums, masses = self._by_bin(_bins(values, self._influence))
+        scores = sums / np.sqrt(masses + RIDGE)
+        waves = scipy.fft.dct(scores, norm="ortho")[:, 1:]
+        smooth = log_odds(waves, np.arange(1, scores.shape[1]) ** -2.0)
+        return max(smooth, log_odds(scores, np.full(scores.shape[1], 1 / scores.shape[1])))
+
+    def after(self, values: Array) -> "Residuals":
+        """What is left once the feature has explained its part."""
+        bins = _bins(values, self._influence)
+        sums, masses = self._by_bin(bins)
+        steps = (sums / (masses + RIDGE)).take(bins, axis=1)
+        return attrs.evolve(self, gradients=self.gradients - self.curvatures * steps)
+
+    def select(
+        self, values: Mapping[Key, Array], costs: Mapping[Key, float], most: int
+    ) -> list[Key]:
+        """The features whose evidence passes their cost, each after those chosen before it."""
+        margins = {key: self.evidence(column) - costs[key] for key, column in values.items()}
+        left, fresh = self, set(margins)
+        chosen: list[Key] = []
+        while margins and len(chosen) < most:
+            best = max(margins, key=lambda key: margins[key])
+            if margins[best] <= 0:
+                break
+            # A margin seldom grows as others are chosen, so only the leader needs a new one.
+            if best in fresh:
+                chosen.append(best)
+                del margins[best]
+                left, fresh = left.after(values[best]), set()
+            else:
+                margins[best] = left.evidence(values[best]) - costs[best]
+                fresh.add(best)
+        return chosen
+
+    @functools.cached_property
+    def _influence(self) -> Array:
+        """A few rows drawn where the model is unsure, so that bins are finest there."""
+        running = np.cumsum(self.curvatures.sum(axis=0))
+        return np.searchsorted(running, (np.arange(256) + 0.5) / 256 * running[-1])
+
+    def _by_bin(self, bins: Array) -> tuple[Array, Array]:
+        return (
+            np.array([np.bincount(bins, row) for row in self.gradients]),
+            np.array([np.bincount(bins, row) for row in self.curvatures]),
+        )
+
+
+def log_odds(scores: Array, pattern: Array) -> float:
+    """A Bayes factor for standard normal scores, outputs by effects. On noise its mean is 1."""
+    variances = np.outer(STRENGTHS, pattern)
+    logs = (scores**2 @ (variances / (1 + variances)).T - np.log1p(variances).sum(axis=1)) / 2
+    return float((np.logaddexp.reduce(logs, axis=1) - np.log(len(STRENGTHS))).sum())
+
+
+def _share(gradients: Array, curvatures: Array) -> Array:
+    """The part of the gradients that an intercept would remove."""
+    share: Array = curvatures * (gradients.sum(axis=1) / curvatures.sum(axis=1))[:, None]
+    return share
+
+
+def _bins(values: Array, sample: Array) -> Array:
+    ordered = np.sort(values[sample])
+    step = len(ordered) // BINS
+    edges = np.unique(np.r_[ordered[0], ordered[step::step]])
+    # A value that many rows share gets a bin of its own, and the last bin starts just above it.
+    if edges[-1] == ordered[-1]:
+        edges = np.r_[edges[:-1], np.nextafter(edges[-1], -np.inf), edges[-1]]
+    bins: Array = np.searchsorted(edges[int(ordered[0] < ordered[1]) :], values)
+    return bins
