@@ -1,6 +1,7 @@
 """Which rows a tool may use, which rows score it, by what score, and how many times."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,6 +18,8 @@ class Split:
     validation: Labelled | None
     scored: Labelled
     repeat: int = 0
+    settings: Mapping[str, Any] = attrs.Factory(dict)
+    """The `cv` and `scoring` that a search must use, if the protocol dictates them."""
 
 
 @attrs.frozen
@@ -39,6 +42,10 @@ class Protocol:
 
     def __call__(self, table: Labelled, repeat: int = 0) -> Split:
         raise NotImplementedError
+
+    def judge(self, estimator: Any, split: Split) -> float:
+        X, y = split.scored
+        return self.score.of(y, estimator.predict(X))
 
 
 @attrs.frozen(kw_only=True)

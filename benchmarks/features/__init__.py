@@ -1,0 +1,1 @@
+"""Suites for strategies that construct features."""
