@@ -27,6 +27,8 @@ def main(arguments: Sequence[str] | None = None, root: Path = ROOT) -> None:
     parser.add_argument("--update", action="store_true", help="replace the results of --tools")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="measurements at once")
     parser.add_argument("--development", action="store_true", help="leave the test rows out")
+    parser.add_argument("--peers-python", type=Path, metavar="FILE", help="runs OpenFE, autofeat")
+    parser.add_argument("--peers-cache", type=Path, metavar="FOLDER", help="keeps what they give")
     given = vars(parser.parse_args(arguments))
     name, update, options = given.pop("suite"), given.pop("update"), Options(**given)
     if options.jobs < 1:
@@ -73,6 +75,11 @@ def _run(suite: str, options: Options, update: bool, root: Path) -> bool:
     scores.parent.mkdir(parents=True, exist_ok=True)
     results.to_csv(scores, index=False)
     print(f"Wrote {scores}")
+    if outcome.plot:
+        plot = page.parent / "images" / f"{suite}.svg"
+        plot.parent.mkdir(exist_ok=True)
+        plot.write_text(outcome.plot, encoding="utf-8")
+        print(f"Wrote {plot}")
     if rewrite(page, suite, table):
         print(f"Wrote {page}")
     return True

@@ -24,8 +24,16 @@ class Options:
     tools: Sequence[str] = ()
     jobs: int = 1
     development: bool = False
+    peers_python: Path | None = None
+    peers_cache: Path | None = None
     earlier: pd.DataFrame | None = None
     """Results to keep for the tools that are not named."""
+
+    @property
+    def folder(self) -> Path:
+        if self.data is None:
+            raise PrepkitError("This suite needs --data FOLDER.")
+        return self.data
 
     @property
     def complete(self) -> bool:
@@ -37,9 +45,18 @@ class Outcome:
     results: pd.DataFrame
     """A row for each measurement. Missing figures mean that it failed."""
     summary: pd.DataFrame
+    plot: str | None = None
+    """As SVG."""
 
 
 Suite = Callable[[Options], Outcome]
+
+
+@attrs.frozen
+class FromOptions:
+    """A tool that needs something from the command line."""
+
+    make: Callable[[Options], Tool]
 
 
 @attrs.frozen(kw_only=True)
@@ -47,7 +64,9 @@ class Comparison:
     tables: Callable[[Path], Mapping[str, Loader]] = listed
     """Finds them in the data folder."""
     protocol: Protocol
-    tools: Mapping[str, Tool]
+    tools: Mapping[str, Tool | FromOptions]
+    once: Collection[str] = ()
+    """Tools that run in the first repeat only."""
     reference: str
     """The tool that differences, wins and losses are counted against."""
     yardstick: str = "boosting"
@@ -56,21 +75,21 @@ class Comparison:
     """Files in the data folder's `published`, with columns named as the tools are."""
 
     def __call__(self, options: Options) -> Outcome:
-        if options.data is None:
-            raise PrepkitError("This suite needs --data FOLDER.")
-        tables = _chosen("table", options.tables, self.tables(options.data))
+        tables = chosen("table", options.tables, self.tables(options.folder))
         if options.earlier is not None and set(options.earlier["table"]) != set(tables):
             raise PrepkitError("The earlier results are of other tables, so run the whole suite.")
         published = None
         if self.published and not options.development:
-            files = [options.data / "published" / name for name in self.published]
+            files = [options.folder / "published" / name for name in self.published]
             published = pd.concat([_published(file, tables) for file in files], axis=1)
-        named = _chosen("tool", options.tools, self.tools)
+        named = chosen("tool", options.tools, self.tools)
+        running = named | {self.yardstick: self.tools[self.yardstick]}
         results = measure(
             tables,
-            named | {self.yardstick: self.tools[self.yardstick]},
+            {n: t.make(options) if isinstance(t, FromOptions) else t for n, t in running.items()},
             attrs.evolve(self.protocol, development=options.development),
             options.jobs,
+            self.once,
         )
         # Kept in each row, so that a later run's yardstick never divides this run's time.
         timed = results.loc[results["tool"] == self.yardstick, ["table", "repeat", "cpu_s"]]
@@ -80,10 +99,11 @@ class Comparison:
             kept = options.earlier[~options.earlier["tool"].isin(named)]
             results = pd.concat([kept, results[~results["tool"].isin(kept["tool"])]])
         results = pd.concat([results[results["tool"] == tool] for tool in self.tools])
-        return Outcome(
-            results,
-            summary(results, self.protocol.score.name, self.reference, self.yardstick, published),
-        )
+        failed = results.isna().any(axis=None)
+        return Outcome(results, pd.DataFrame() if failed else self.summary(results, published))
+
+    def summary(self, results: pd.DataFrame, published: pd.DataFrame | None) -> pd.DataFrame:
+        return summary(results, self.protocol.score.name, self.reference, self.yardstick, published)
 
 
 def _published(file: Path, tables: Collection[str]) -> pd.DataFrame:
@@ -93,5 +113,5 @@ def _published(file: Path, tables: Collection[str]) -> pd.DataFrame:
     return published
 
 
-def _chosen(what: str, names: Sequence[str], known: Mapping[str, T]) -> dict[str, T]:
+def chosen(what: str, names: Sequence[str], known: Mapping[str, T]) -> dict[str, T]:
     return {name: choose(what, name, known) for name in names or known}

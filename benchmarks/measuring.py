@@ -5,9 +5,9 @@ import multiprocessing
 import resource
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import pandas as pd
@@ -26,12 +26,20 @@ Case = tuple[str, str, int]
 
 
 def measure(
-    tables: Mapping[str, Loader], tools: Mapping[str, Tool], protocol: Protocol, jobs: int = 1
+    tables: Mapping[str, Loader],
+    tools: Mapping[str, Tool],
+    protocol: Protocol,
+    jobs: int = 1,
+    once: Collection[str] = (),
 ) -> pd.DataFrame:
     """One row for each table, tool and repeat. A failure is printed and has no figures."""
     _warm_up(tools, protocol)
     warm_mb = _peak_mb()
-    waiting = list(product(tables, tools, range(protocol.repeats)))
+    waiting = [
+        (table, tool, repeat)
+        for table, tool in product(tables, tools)
+        for repeat in range(1 if tool in once else protocol.repeats)
+    ]
     rows: dict[Case, dict[str, float]] = {case: {} for case in waiting}
     running: dict[Future[dict[str, float]], tuple[ProcessPoolExecutor, Case]] = {}
     while waiting or running:
@@ -56,7 +64,8 @@ def measure(
         {"table": table, "tool": tool, "repeat": repeat, **figures}
         for (table, tool, repeat), figures in rows.items()
     ]
-    return pd.DataFrame(records, columns=["table", "tool", "repeat", *FIGURES])
+    figures = dict.fromkeys(chain(FIGURES, *rows.values()))
+    return pd.DataFrame(records, columns=["table", "tool", "repeat", *figures])
 
 
 def _warm_up(tools: Mapping[str, Tool], protocol: Protocol) -> None:
@@ -78,11 +87,12 @@ def _measure_one(
         wall, cpu = time.perf_counter(), time.process_time()
         fitted = tool(split)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        X, y = split.scored
-        score = protocol.score.of(y, fitted.estimator.predict(X))
+        score = protocol.judge(fitted.estimator, split)
     # A fork's own peak leaves out the library pages that it does not touch again.
     peak = warm_mb + _peak_mb() - at_fork_mb
-    return dict(zip(FIGURES, [score, fitted.columns, cpu, wall, peak], strict=True))
+    return dict(
+        zip(FIGURES, [score, fitted.columns, cpu, wall, peak], strict=True), **fitted.figures
+    )
 
 
 def _peak_mb() -> float:

@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from benchmarks.comparison import Comparison, Suite
+from benchmarks.features.suites import CAFEM, HELD_OUT
 from benchmarks.overheads import overheads
 from benchmarks.peers import PEERS, boosting, standard
 from benchmarks.protocols import EIGHTY_PERCENT, PAPER, R2
@@ -43,8 +44,13 @@ def paper_methods(model: str) -> dict[str, Tool]:
 
 
 def like_paper(tools: dict[str, Tool], **changes: Any) -> Comparison:
-    usual = {"protocol": PAPER, "reference": "default", "published": ["diffprep_logistic.csv"]}
-    return Comparison(tools={**tools, "boosting": boosting}, **usual | changes)
+    usual = Comparison(
+        protocol=PAPER,
+        tools={**tools, "boosting": boosting},
+        reference="default",
+        published=["diffprep_logistic.csv"],
+    )
+    return attrs.evolve(usual, **changes)
 
 
 def other_model(model: Any) -> Comparison:
@@ -109,6 +115,8 @@ OTHER_MODELS = {"neighbours": other_model(KNeighborsClassifier()), "svm": other_
 SUITES: dict[str, Suite] = {
     **DIFFPREP,
     **OTHER_MODELS,
+    **HELD_OUT,
+    **CAFEM,
     "pipelines": pipelines,
     "networks": Comparison(
         protocol=EIGHTY_PERCENT,
@@ -126,4 +134,9 @@ SUITES: dict[str, Suite] = {
     "meta-pipelines": attrs.evolve(pipelines, tables=partial(listed, group="meta")),
     "overheads": overheads,
 }
-GROUPS = {"diffprep": list(DIFFPREP), "other-models": list(OTHER_MODELS)}
+GROUPS = {
+    "diffprep": list(DIFFPREP),
+    "other-models": list(OTHER_MODELS),
+    "features": list(HELD_OUT),
+    "cafem": list(CAFEM),
+}

@@ -1,6 +1,6 @@
 """What is measured: prepkit's estimators, and other ways of giving them their rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -21,6 +21,8 @@ class Fitted:
     estimator: Any
     columns: int
     """How many columns reach the end model."""
+    figures: Mapping[str, float] = attrs.Factory(dict)
+    """More to record, or figures that only the tool can know, such as another program's time."""
 
 
 # A tool is sent to another process, so it is a module-level function or a partial of one.
@@ -32,14 +34,14 @@ def prep(strategy: str | list[str], *, model: Any = "linear", **strategy_params:
 
 
 @cache
-def _registry() -> Registry:
+def registry() -> Registry:
     return Registry(rivals)
 
 
 def _fit_prep(split: Split, **parameters: Any) -> Fitted:
     kind = PrepRegressor if is_regression(split.train) else PrepClassifier
     X_val, y_val = split.validation or (None, None)
-    estimator = kind(registry=_registry(), **parameters).fit(*split.train, X_val=X_val, y_val=y_val)
+    estimator = kind(registry=registry(), **parameters).fit(*split.train, X_val=X_val, y_val=y_val)
     return Fitted(estimator, len(estimator.recipe_.feature_names))
 
 

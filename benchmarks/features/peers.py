@@ -23,14 +23,14 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 @attrs.frozen(eq=False)
 class PeerRun:
     added: Array
-    """New columns, on the training and then the scored rows. None of them if it gave up."""
+    """New columns, on the training and then the scored rows. There are none if it gave up."""
     outcome: str
     cpu_s: float
     wall_s: float
     peak_mb: float
 
 
-def run_peer(peer: str, split: Split, python: Path | None, cache: Path | None) -> PeerRun:
+def run_peer(peer: str, split: Split, python: Path, cache: Path | None) -> PeerRun:
     """The cache knows a run by the peer, its limit and the contents of the rows."""
     given = _given(split)
     digest = hashlib.blake2b(f"{CPU_LIMITS[peer]} {given['train'].shape}".encode(), digest_size=12)
@@ -39,8 +39,6 @@ def run_peer(peer: str, split: Split, python: Path | None, cache: Path | None) -
     with tempfile.TemporaryDirectory() as folder:
         saved = (cache or Path(folder)) / f"{peer}-{digest.hexdigest()}.npz"
         if not saved.exists():
-            if python is None:
-                raise PrepkitError(f"{peer} needs --peers-python. Or leave it out with --tools.")
             _run(peer, given, python, Path(folder), saved)
         with np.load(saved) as arrays:
             return PeerRun(arrays["added"], **json.loads(str(arrays["report"])))

@@ -26,11 +26,15 @@ def macro_f1_or_rae(truth: pd.Series, predicted: Array) -> float:
     return f1_or_rae(truth, predicted, "macro")
 
 
+F1_OR_RAE = Score("F1 or 1 - RAE", f1_or_rae)
+MACRO_F1_OR_RAE = Score("macro F1 or 1 - RAE", macro_f1_or_rae)
+
+
 @attrs.frozen(kw_only=True)
 class HeldOut(Protocol):
     """A quarter of the rows scores, drawn anew for each repeat."""
 
-    score: Score = Score("macro F1 or 1 - RAE", macro_f1_or_rae)
+    score: Score = MACRO_F1_OR_RAE
     repeats: int = 3
 
     def __call__(self, table: Labelled, repeat: int = 0) -> Split:
@@ -50,7 +54,7 @@ class HeldOut(Protocol):
 class SameFolds(Protocol):
     """The search gets every row, and the very folds and score that then judge its features."""
 
-    score: Score = Score("F1 or 1 - RAE", f1_or_rae)
+    score: Score = F1_OR_RAE
     repeats: int = 3
 
     def __call__(self, table: Labelled, repeat: int = 0) -> Split:

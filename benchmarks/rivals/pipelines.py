@@ -1,4 +1,4 @@
-"""What the rivals have in common: they score pipelines that all columns share."""
+"""What DiffPrep's rivals have in common: they score pipelines that all columns share."""
 
 from collections.abc import Collection
 
