@@ -26,7 +26,10 @@ def spread(deviation: Array, center: Array) -> Array:
 def standardized(values: Array, axis: int = 0) -> Array:
     """Mean 0 and deviation 1 along an axis; constants become 0."""
     center = values.mean(axis=axis, keepdims=True)
-    scaled: Array = (values - center) / spread(values.std(axis=axis, keepdims=True), center)
+    deviation = values.std(axis=axis, keepdims=True)
+    # The rounding error of a huge constant is itself large, so dividing by 1 would not do.
+    unit = np.where(spread(deviation, center) == deviation, deviation, np.inf)
+    scaled: Array = (values - center) / unit
     return scaled
 
 
