@@ -20,10 +20,8 @@ class FeatureOptions:
     """The most input columns that one of them may read."""
 
     def allows(self, task: Task, operator: Operator) -> bool:
-        if self.space == "paper" and operator.name not in PAPER:
-            return False
         origin = task.registry.origin(operator)
-        if self.space == "builtin" and not (origin and origin.built_in):
+        if self.space != "all" and not (origin and origin.built_in):
             return False
         return operator.name not in (*self.forbid, *task.set_aside)
 
@@ -31,4 +29,16 @@ class FeatureOptions:
         """The construction operators that this search may use."""
         for name in self.forbid:
             choose("operator or TF type", name, {**task.registry.types, **task.registry.operators})
-        return [op for op in task.registry.construction if self.allows(task, op)]
+        allowed = [op for op in task.registry.construction if self.allows(task, op)]
+        return [op for op in allowed if self.space != "paper" or op.name in PAPER]
+
+    def narrowed(self, task: Task) -> Task:
+        """Without the encoders and date parts that are ruled out. Default operators stay."""
+        kept = {
+            op.name
+            for tf_type in task.space.types
+            for op in tf_type.operators
+            if op.name == tf_type.default
+            or (self.allows(task, op) and tf_type.name not in self.forbid)
+        }
+        return attrs.evolve(task, space=task.space.keeping(lambda op: op.name in kept))

@@ -33,6 +33,9 @@ def meta_train(
 
     named = [_file_and_target(table) for table in tables]
     refuse_overwrite([out], [file for file, _ in named])
+    # Read even without --resume: `--out *.csv` must not replace the first table.
+    saved = Policy.load(out) if out.exists() else None
+    start = saved if resume else None
     torch.set_num_threads(1)
     with progress_bar() as progress:
         tasks, digest = [], hashlib.sha256(str(seed).encode())
@@ -47,7 +50,6 @@ def meta_train(
             except PrepkitError as error:
                 raise PrepkitError(f"{file}: {error}") from error
             digest.update(frame.assign(**{str(y.name): y}).to_csv().encode())
-        start = Policy.load(out) if resume and out.exists() else None
         if start and start.origin != digest.hexdigest():
             raise PrepkitError(f"{out} was trained on other tables or with another seed.")
         for policy in meta.meta_train(tasks, seed, iterations, start):

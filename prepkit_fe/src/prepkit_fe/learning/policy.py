@@ -70,5 +70,7 @@ class Policy:
                 return attrs.evolve(fresh, weights=weights, **progress)
         except PrepkitError:
             raise
-        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise PrepkitError(f"Cannot read the policy {path}: {error}") from error
+        except OSError as error:
+            raise PrepkitError(f"Cannot read the policy {path}: {error.strerror}.") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise PrepkitError(f"{path} is not a policy from `prepkit meta-train`.") from error

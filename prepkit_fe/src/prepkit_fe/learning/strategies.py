@@ -31,7 +31,7 @@ class GraphSearch(FeatureOptions):
     def process(self, task: Task) -> Process:
         judge = ExactJudge if self.evaluator == "exact" else Judge
         operators = list(filter(combines_numbers, self.operators(task)))
-        bench = Workbench(attrs.evolve(task, clock=task.clock.share(0.6)))
+        bench = Workbench(attrs.evolve(self.narrowed(task), clock=task.clock.share(0.6)))
         return Process(judge(bench, self.max_features), operators, self.max_columns, task.seed)
 
     def search(self, task: Task) -> Found:

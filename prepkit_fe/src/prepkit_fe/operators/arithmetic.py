@@ -52,7 +52,7 @@ class Division(Operator):
 
     def transform_many(self, state: State, blocks: Sequence[Array]) -> Array:
         top, bottom = blocks
-        safe = np.where(np.abs(bottom) < state["floor"], state["floor"], bottom)
+        safe = np.maximum(np.abs(bottom), state["floor"]) * np.where(bottom < 0, -1, 1)
         return bounded(top / safe, INPUT_BOUND)
 
 
