@@ -33,7 +33,7 @@ def test_the_manual_lists_every_type_and_operator():
 def test_one_indicator_for_each_pattern_of_gaps():
     X = pd.DataFrame(RNG.normal(size=(100, 4)), columns=list("abcd"))
     X.loc[:19, ["a", "b"]] = X.loc[70:, "c"] = np.nan
-    task = Run(Problem.of(X, X["d"]), Settings())._task()
+    task = Run(Problem.of(X, X["d"]), Settings()).task()
     choices = {choice.name: choice.options for choice in Candidates(task).choices}
     assert list(choices) == ["a_missing", "c_missing"]
     assert choices["c_missing"][0] is None
@@ -52,6 +52,6 @@ def test_only_the_papers_space_drops_a_column_of_many_levels(strategy, space, dr
 
 def test_a_pinned_encoder_keeps_a_column_that_it_would_not_be_tried_on():
     X = pd.DataFrame({"few": RNG.choice(list("abc"), 100)})
-    task = Run(Problem.of(X, RNG.normal(size=100)), Settings())._task()
+    task = Run(Problem.of(X, RNG.normal(size=100)), Settings()).task()
     task = Fix(pin={"encoding": "target-mean"}).narrowed(task)[0]
     assert [choice.name for choice in Candidates(task).choices] == ["few"]

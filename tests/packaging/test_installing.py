@@ -62,6 +62,12 @@ def test_a_release_pins_every_member_and_names_no_folder(wheels, members):
     assert sorted(metadata.get_all("Requires-Dist")) == pins
 
 
+def test_the_policy_is_in_its_wheel(wheels, repository):
+    (built,), policy = wheels.glob("prepkit_fe-*.whl"), "prepkit_fe/learning/policy.npz"
+    with zipfile.ZipFile(built) as wheel:
+        assert wheel.read(policy) == (repository / "prepkit_fe/src" / policy).read_bytes()
+
+
 def test_flex_searches_and_orders_a_plugin_once_pip_has_installed_it(
     environment, wheels, repository
 ):
