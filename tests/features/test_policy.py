@@ -5,7 +5,7 @@ import torch
 from features.planted import planted, process_for
 from prepkit_core import PrepkitError
 from prepkit_fe.learning.agent import q_values
-from prepkit_fe.learning.policy import SHIPPED, Policy
+from prepkit_fe.learning.policy import OPTIMISM, SHIPPED, Policy
 from prepkit_fe.learning.process import SHARED_SIZE, SIZE_PER_ACTION
 
 POLICY = Policy.fresh(["(drop)", "log", "sum", "product"], np.array([0, 1, 2, 2]), seed=0)
@@ -25,14 +25,14 @@ def test_the_shipped_policy_is_small_trained_and_knows_the_papers_actions():
     assert sorted(policy.actions) == sorted(process_for(*planted(), {"space": "paper"}).actions)
 
 
-def test_a_new_operator_starts_as_the_mean_of_its_kind_and_changes_no_other():
+def test_a_new_operator_starts_above_the_mean_of_its_kind_and_changes_no_other():
     actions = ["(drop)", "larger", "product", "sum", "log"]
     wider = POLICY.for_actions(actions, np.array([0, 2, 2, 2, 1]))
     drop, log, total, product = values(POLICY, BY_ACTION)
     unused = np.zeros(SIZE_PER_ACTION)
     np.testing.assert_allclose(
         values(wider, np.insert(BY_ACTION[[0, 3, 2, 1]], 1, unused, axis=0)),
-        [drop, (total + product) / 2, product, total, log],
+        [drop, (total + product) / 2 + OPTIMISM, product, total, log],
         atol=1e-6,
     )
 

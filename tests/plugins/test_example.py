@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import prepkit_example
+from features.planted import PAIRS, finds, planted, searched
 from plugins.glitch_table import glitch_table
 from prepkit_core import (
     FitContext,
@@ -58,6 +59,18 @@ def test_folding_helps_only_after_outliers_are_removed():
     assert accuracy("iqr-2") < 0.6
     for scaler in ["identity", "min-max", "standardize", "robust-scale"]:
         assert accuracy(scaler, "fold", "iqr-2") < 0.6
+
+
+def test_the_shipped_policy_finds_a_plugins_construction_operator():
+    assert finds("larger", "cafem", registry=REGISTRY)
+
+
+@pytest.mark.parametrize(("space", "used"), [("all", True), ("builtin", False), ("paper", False)])
+def test_the_space_decides_whether_a_plugin_constructs(space, used):
+    X, y = planted("larger")
+    parameters = PAIRS | {"evaluations": 200, "space": space}
+    recipe = searched(X[["a", "b"]], y, "fel", parameters, registry=REGISTRY)
+    assert ("larger(" in str(recipe.formulas())) == used
 
 
 def test_a_saved_recipe_needs_its_plugin(tmp_path):

@@ -12,6 +12,8 @@ from prepkit_core import Array, PrepkitError, atomic_path
 from prepkit_fe.learning.process import SHARED_SIZE, SIZE_PER_ACTION
 
 HIDDEN = (128, 128, 64)
+# A mean is never the best choice, so an unknown action needs this lead to be tried at all.
+OPTIMISM = 0.2
 VERSION = 1
 SHIPPED = Path(__file__).with_name("policy.npz")
 
@@ -40,14 +42,15 @@ class Policy:
         return cls(list(actions), arities, fresh_weights(inputs, len(actions), seed))
 
     def for_actions(self, actions: Sequence[str], arities: Array) -> "Policy":
-        """An action that it has not met starts as the mean of those with as many inputs."""
+        """An action that it has not met starts just above the mean of those with as many inputs."""
         same = np.equal.outer(np.array(self.actions), np.array(actions))
         alike = np.where(same.any(axis=0), same, np.equal.outer(self.arities, arities))
         mixing = (alike / np.maximum(alike.sum(axis=0), 1)).astype(np.float32)
         first, *middle, last, bias = self.weights
         by_action = first[SHARED_SIZE:].reshape(len(self.actions), -1)
         first = np.vstack([first[:SHARED_SIZE], (mixing.T @ by_action).reshape(-1, HIDDEN[0])])
-        weights = [first, *middle, last @ mixing, bias @ mixing]
+        lead = np.float32(OPTIMISM) * ~same.any(axis=0)
+        weights = [first, *middle, last @ mixing, bias @ mixing + lead]
         return attrs.evolve(self, actions=list(actions), arities=arities, weights=weights)
 
     def save(self, path: Path, origin: str) -> None:
