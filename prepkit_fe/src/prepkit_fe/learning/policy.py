@@ -54,7 +54,8 @@ class Policy:
         return attrs.evolve(self, actions=list(actions), arities=arities, weights=weights)
 
     def save(self, path: Path, origin: str) -> None:
-        fields = attrs.asdict(self, filter=attrs.filters.exclude("weights")) | {"origin": origin}
+        fields = attrs.asdict(self, filter=attrs.filters.exclude("weights"))
+        fields["origin"] = origin
         with atomic_path(path) as temporary, temporary.open("wb") as file:
             np.savez(file, *self.weights, version=VERSION, **fields)
 
@@ -69,8 +70,8 @@ class Policy:
                     saved[f"arr_{place}"].astype(np.float32).reshape(expected.shape)
                     for place, expected in enumerate(fresh.weights)
                 ]
-                progress = {"iterations": int(saved["iterations"]), "origin": str(saved["origin"])}
-                return attrs.evolve(fresh, weights=weights, **progress)
+                iterations, origin = int(saved["iterations"]), str(saved["origin"])
+                return attrs.evolve(fresh, weights=weights, iterations=iterations, origin=origin)
         except PrepkitError:
             raise
         except OSError as error:

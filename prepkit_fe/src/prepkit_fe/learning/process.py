@@ -86,7 +86,7 @@ class Process:
         stand_in, operands = self.judge.stand_in, self.bench.operands
         self.roots = sorted(
             [*operands, *(node for node in stand_in.constructed() if node not in operands)],
-            key=lambda node: -stand_in.worth.get(operands.get(node, node), 0.0),
+            key=lambda node: -stand_in.worth.get(operands.get(node) or node, 0.0),
         )
         """Where episodes start, the most useful first. They are also the partners."""
         self._describer = Describer(stand_in, self.roots)
