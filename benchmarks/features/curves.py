@@ -72,8 +72,9 @@ def curve(strategy: GraphSearch, split: Split) -> dict[int, float]:
 
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        task = task_for(*split.train, model="forest", seed=split.repeat, **split.settings)
-        process = strategy.process(attrs.evolve(task, progress=note))
+        task = task_for(*split.train, model="forest", seed=split.repeat)
+        task = attrs.evolve(task, splits=split.settings["cv"], progress=note)
+        process = strategy.process(task)
         note()
         walk(process, strategy.chooser(process), strategy.evaluations, strategy.max_order)
         marks = [math.ceil(round(share * strategy.evaluations, 6)) for share in BUDGET_SHARES]

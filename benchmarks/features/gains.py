@@ -30,7 +30,7 @@ class Gains(Comparison):
                     **(dict.fromkeys(gains, "") if tool == self.reference else gains),
                     "Gave up": f"{n:.0f} of {len(own)}" if (n := own["gave_up"].sum()) else "",
                     "Median CPU s": f"{own['cpu_s'].median():.1f}",
-                    "Total CPU s": f"{own['cpu_s'].sum() / own['repeat'].nunique():.0f}",
+                    "Total CPU s": f"{own['cpu_s'].sum() / own['repeat'].nunique():.1f}",
                     "Peak MB": f"{own['peak_mb'].max():.0f}",
                 }
             )

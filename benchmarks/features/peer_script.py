@@ -24,6 +24,9 @@ OPENFE_FEATURES = 10
 
 def openfe(library: Any, train: pd.DataFrame, y: pd.Series, scored: pd.DataFrame) -> pd.DataFrame:
     task = "regression" if y.dtype == float else "classification"
+    for frame in train, scored:  # Ordinal codes, as the baseline has them.
+        for name in frame.select_dtypes("category"):
+            frame[name] = frame[name].cat.codes.astype(float)
     found = library.OpenFE().fit(train.copy(), y.to_frame(), task=task, n_jobs=1)
     both = pd.concat(library.transform(train, scored, found[:OPENFE_FEATURES], n_jobs=1))
     return both.drop(columns=train.columns)

@@ -48,7 +48,6 @@ def table_1() -> Gains:
         for name, strategy in {"fel": "fel", **RIVALS}.items():
             tools[f"{name}_{suffix}"] = as_in_paper(strategy, "forest", max_order=order)
         tools[f"lfe_{suffix}"] = lfe("forest", space="paper", max_order=order)
-    tools["cafem_12"] = as_in_paper("cafem", "forest")
     return Gains(
         tables=papers_tables,
         protocol=SameFolds(),
