@@ -72,8 +72,8 @@ def curve(strategy: GraphSearch, split: Split) -> dict[int, float]:
 
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        task = task_for(*split.train, model="forest", seed=split.repeat)
-        task = attrs.evolve(task, splits=split.settings["cv"], progress=note)
+        task = task_for(*split.train, model="forest", seed=split.repeat, cv=split.settings["cv"])
+        task = attrs.evolve(task, progress=note)
         process = strategy.process(task)
         note()
         walk(process, strategy.chooser(process), strategy.evaluations, strategy.max_order)

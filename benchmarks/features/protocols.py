@@ -64,7 +64,7 @@ class SameFolds(Protocol):
         if not is_regression(table):
             y = (y == max(y.unique())).astype(int)
         kind = KFold if is_regression(table) else StratifiedKFold
-        folds = list(kind(FOLDS, shuffle=True, random_state=repeat).split(X, y))
+        folds = kind(FOLDS, shuffle=True, random_state=repeat)
         settings = {"cv": folds, "scoring": make_scorer(self.score.of)}
         return Split((X, y), None, (X, y), repeat, settings)
 

@@ -25,7 +25,7 @@ as_in_paper = partial(searched, space="paper")
 
 
 def held_out(model: str, peers: list[str]) -> Gains:
-    strategies = ["default", "fel", "cafem"]
+    strategies = ["auto", "greedy", "cafem", "fel", "default"]
     return Gains(
         tables=partial(listed, group="features"),
         protocol=HeldOut(),

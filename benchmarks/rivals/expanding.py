@@ -7,8 +7,7 @@ import attrs
 from attrs.validators import in_
 
 from prepkit_core import Node, Operator, Task
-from prepkit_fe.learning.process import combines_numbers
-from prepkit_fe.options import FeatureOptions
+from prepkit_fe.options import FeatureOptions, combines_numbers
 
 
 @attrs.frozen(kw_only=True)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 _MODULES = {
     "additive.shaping": "Part Shaping knots_for parts_of",
+    "additive.terms": "Term",
     "arrays": "Array INPUT_BOUND bounded filled locate spread standardized",
     "cli.terminal": "progress_bar",
     "clock": "Clock",
@@ -21,7 +22,7 @@ _MODULES = {
     "operators.conformance": "check_operator",
     "operators.operator": "FitContext Operator State",
     "operators.primitives": "is_missing level_index",
-    "operators.structural": "CURVE IDENTITY PICK",
+    "operators.structural": "CURVE IDENTITY PICK WEIGHTED_SUM",
     "operators.tf_type": "TFType",
     "plugins.hooks": "hookimpl",
     "plugins.registry": "Registry",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from prepkit_core.additive.shaping import Shaping as Shaping
     from prepkit_core.additive.shaping import knots_for as knots_for
     from prepkit_core.additive.shaping import parts_of as parts_of
+    from prepkit_core.additive.terms import Term as Term
     from prepkit_core.arrays import INPUT_BOUND as INPUT_BOUND
     from prepkit_core.arrays import Array as Array
     from prepkit_core.arrays import bounded as bounded
@@ -82,6 +84,7 @@ if TYPE_CHECKING:
     from prepkit_core.operators.structural import CURVE as CURVE
     from prepkit_core.operators.structural import IDENTITY as IDENTITY
     from prepkit_core.operators.structural import PICK as PICK
+    from prepkit_core.operators.structural import WEIGHTED_SUM as WEIGHTED_SUM
     from prepkit_core.operators.tf_type import TFType as TFType
     from prepkit_core.plugins.hooks import hookimpl as hookimpl
     from prepkit_core.plugins.registry import Registry as Registry

@@ -10,6 +10,12 @@ COUNT = [instance_of(int), ge(0)]
 POSITIVE = [instance_of(int), ge(1)]
 
 
+def combines_numbers(operator: Operator) -> bool:
+    """One or two numbers in, one out."""
+    plain = not operator.widens and operator.returns == "number"
+    return plain and operator.accepts in (("number",), ("number", "number"))
+
+
 @attrs.frozen(kw_only=True)
 class FeatureOptions:
     space: str = attrs.field(default="all", validator=in_(["all", "builtin", "paper"]))
@@ -24,6 +30,10 @@ class FeatureOptions:
         if self.space != "all" and not (origin and origin.built_in):
             return False
         return operator.name not in (*self.forbid, *task.set_aside)
+
+    def allows_support(self, task: Task, operator: Operator) -> bool:
+        """The paper has no operator whose numbers a search chooses."""
+        return self.space != "paper" and self.allows(task, operator)
 
     def operators(self, task: Task) -> list[Operator]:
         """The construction operators that this search may use."""

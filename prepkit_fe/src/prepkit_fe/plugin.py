@@ -16,15 +16,18 @@ if TYPE_CHECKING:
 @hookimpl
 def prepkit_operators() -> dict[str, list[Operator]]:
     from prepkit_fe.operators.arithmetic import ARITHMETIC
+    from prepkit_fe.operators.logic import GATE, MAXIMUM, MINIMUM, RULE, SHIFT
+    from prepkit_fe.operators.mixed import MIXED
 
-    return {"construction": ARITHMETIC}
+    return {"construction": [*ARITHMETIC, MINIMUM, MAXIMUM, *MIXED], "support": [SHIFT, RULE, GATE]}
 
 
 @hookimpl
 def prepkit_strategies() -> dict[str, Callable[..., Strategy]]:
+    from prepkit_fe.greedy.strategies import Auto, Greedy
     from prepkit_fe.learning.strategies import Cafem, Fel
 
-    return {"fel": Fel, "cafem": Cafem}
+    return {"auto": Auto, "greedy": Greedy, "fel": Fel, "cafem": Cafem}
 
 
 @hookimpl

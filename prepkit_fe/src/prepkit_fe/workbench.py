@@ -1,21 +1,32 @@
 """What a feature search starts from: usable columns, the rows it may learn from, and its graph."""
 
+import functools
+import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from prepkit_core import Array, Node, Plan, Task, in_order, single_columns, unique_name
+from prepkit_core import (
+    Array,
+    Node,
+    Plan,
+    PrepkitError,
+    Task,
+    in_order,
+    single_columns,
+    unique_name,
+)
 from prepkit_fe.graph import TransformationGraph
+from prepkit_fe.variants import FEW_LEVELS, summaries, variants_of
 
-# A category of more levels is combined through its summaries, not level by level.
-FEW_LEVELS = 8
 MAX_ROWS = 30_000
+NAME_LENGTH = 5
 
 
 class Workbench:
     """A feature is a node without gaps. An input column is one feature, a category included."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, spare_rows: bool = True) -> None:
         self.task, self.fitter = task, task.fitter()
         self.columns = task.simple_columns()
         self.originals = {self._usable(node): name for name, node in self.columns.items()}
@@ -25,33 +36,56 @@ class Workbench:
             for operand in self._operands(original, self.columns[name])
         }
         """Single numbers that operators can take, and the input feature behind each."""
+        self._lengths = dict.fromkeys([*task.columns.values(), *self.operands], NAME_LENGTH)
+        if not self.operands:
+            raise PrepkitError("No column is left to construct features from. Forbid less.")
         self.graph = TransformationGraph([*self.originals, *self.operands])
-        self.independent = task.rows.groups is None and task.rows.times is None
         self.train, self.check = task.splits[0]
-        if self.independent and len(task.scored) == len(task.rows):
+        if task.interchangeable and (not spare_rows or len(task.scored) == len(task.rows)):
             # A small table has no rows to spare: the cost of each choice guards against noise.
             self.train, self.check = np.arange(len(task.rows)), self.check[:0]
         self.train = self.train[task.rows.only().take(self.train).sample(MAX_ROWS, task.seed)]
+
+    @functools.cached_property
+    def variants(self) -> dict[Node, str]:
+        """Other ways to prepare one input column, by name."""
+        return variants_of(self.task, self.columns)
+
+    def is_made(self, node: Node) -> bool:
+        return node not in self.originals and node not in self.variants
+
+    def numbers_from(self, node: Node) -> list[Node]:
+        """Single numbers without gaps that stand for a new node."""
+        numbers = summaries(self.task, node) if node.kind == "category" else {"": node}
+        return [self._usable(part) for part in single_columns(self.task, numbers).values()]
 
     def values(self, node: Node) -> Array:
         """One feature on the training rows."""
         values: Array = self.fitter.column(node)[self.train]
         return values
 
+    def length(self, node: Node) -> int:
+        """The characters in its formula, if every input's name were of a usual length."""
+        if node not in self._lengths:
+            inputs = ["x" * self.length(part) for part in node.inputs]
+            self._lengths[node] = len(node.operator.formula(self.fitter(node).state, inputs, 0)) + 1
+        return self._lengths[node]
+
     def release(self, keep: Iterable[Node]) -> None:
         """Free the values of all features but these and the inputs."""
-        kept = in_order([*keep, *self.originals, *self.operands])
+        kept = in_order([*keep, *self.originals, *self.operands, *self.variants])
         fitted = self.fitter.fitted
         self.fitter.fitted = {node: fitted[node] for node in kept if node in fitted}
 
     def names(self, features: Sequence[Node]) -> dict[Node, str]:
-        """Input columns keep their names. The others are numbered in the order given."""
+        """Input columns keep their names. Constructed features are numbered in the order given."""
         names = {node: self.originals[node] for node in features if node in self.originals}
-        made = [node for node in features if node not in names]
-        taken = {*self.task.rows.table.columns, *self.columns}
-        for number, node in enumerate(made, start=1):
-            names[node] = unique_name(f"feature_{number}", taken)
-            taken.add(names[node])
+        taken, count = {*self.task.rows.table.columns, *self.columns}, itertools.count(1)
+        for node in features:
+            if node not in names:
+                name = self.variants.get(node) or f"feature_{next(count)}"
+                names[node] = unique_name(name, taken)
+                taken.add(names[node])
         return names
 
     def plan(self, features: Sequence[Node]) -> Plan:
@@ -70,12 +104,4 @@ class Workbench:
             return [feature]
         if len(self.fitter(feature).labels) <= FEW_LEVELS:
             return list(single_columns(self.task, {"": feature}).values())
-        cleaned = self.task.space.cleaned(column)
-        summaries = [cleaned.then(encoder) for encoder in self.task.space.encoders()[1:]]
-        return [
-            part
-            for node in summaries
-            if node.operator.suits(self.fitter(cleaned).values)
-            and len(self.fitter(node).labels) <= FEW_LEVELS
-            for part in single_columns(self.task, {"": node}).values()
-        ]
+        return list(single_columns(self.task, summaries(self.task, column)).values())

@@ -21,6 +21,7 @@ class _Batch:
     """Terms by cells by functions, each function scaled to a prior variance of 1."""
     covariances: Array = attrs.Factory(lambda: np.empty(0))
     """Terms by outputs by functions by functions: each term's posterior, were it alone."""
+    precisions: Array = attrs.Factory(lambda: np.empty(0))
 
     def part(self, by_cell: Array) -> Array:
         """Terms by cells by outputs."""
@@ -91,7 +92,8 @@ class AdditiveDesign:
             rises = np.diff(batch.bases, axis=1)[:, None]
             hessian = centered.mT @ (mass[..., None] * centered)
             hessian -= rises.mT @ (0.9999 * overlap[..., None] * rises)
-            batch.covariances = np.linalg.inv(hessian + np.eye(hessian.shape[-1]))
+            batch.precisions = hessian + np.eye(hessian.shape[-1])
+            batch.covariances = np.linalg.inv(batch.precisions)
 
         def precondition(gradient: Array) -> Array:
             step = np.ascontiguousarray(gradient.T - means * gradient[:, 0])
@@ -102,6 +104,16 @@ class AdditiveDesign:
             return step.T
 
         return precondition
+
+    def evidence(self, coefficients: Array) -> dict[Term, float]:
+        """Laplace's approximation, one term at a time."""
+        found: dict[Term, float] = {}
+        for batch in self.batches:
+            weights = batch.part(coefficients.T).mT[..., None]
+            fits = (weights * (batch.precisions @ weights)).sum(axis=(1, 2, 3))
+            freedoms = np.linalg.slogdet(batch.precisions)[1].sum(axis=1)
+            found |= zip(batch.terms, ((fits - freedoms) / 2).tolist(), strict=True)
+        return found
 
     def decided(self) -> dict[Term, Array]:
         """For each weight, summed over outputs: 1 if the data decides it, 0 if the prior does."""

@@ -45,7 +45,7 @@ class AdditiveModel(Generic[Key]):
 
     def raw(self, rows: Array) -> Array:
         """Outputs by rows."""
-        raw = np.tile(self.bias.astype(np.float32), len(rows))
+        raw: Array = np.tile(self.bias.astype(np.float32), len(rows))
         for term in self.terms.values():
             if term.weights is not None:
                 raw += term.contribution(rows)
@@ -81,6 +81,8 @@ class AdditiveModel(Generic[Key]):
                 if not last:
                     _update_variances(term, (scaled**2).sum(axis=1), decided)
             if last:
+                for term, evidence in design.evidence(coefficients).items():
+                    term.evidence = evidence
                 return
             if not likelihood.classifies:
                 self._update_noise(likelihood, design.forward(coefficients))
@@ -116,4 +118,5 @@ def _update_variances(term: Term, squares: Array, decided: Array) -> None:
     """MacKay's rule: a variance fits when its weights' squares equal what the data decided."""
     shares = term.patterns / np.maximum(term.deviations**2, 1e-300)
     ratios = (shares @ squares + 1e-30) / (shares @ decided + 1e-30)
+    ratios /= 1 + 2 * term.luck / max(term.freedom, 1)
     term.variances = np.clip(term.variances * np.clip(ratios, 0.03, 30), *VARIANCES)

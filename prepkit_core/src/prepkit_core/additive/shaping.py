@@ -67,15 +67,15 @@ class Shaping:
         self.fit(2)
 
     def plan(self, branches: int) -> Plan:
-        """Outputs scaled so that a penalty of 1 on their weights equals the terms' priors."""
         plan: Plan = {}
-        for part, term in self.model.terms.items():
-            for node in self._outputs(part.node, term, branches):
+        for part in self.model.terms:
+            for node in self.outputs(part, branches):
                 plan[unique_name(part.name, plan)] = node
         return plan
 
-    def _outputs(self, node: Node, term: Term, branches: int) -> list[Node]:
-        unit = self.model.noise**-0.5
+    def outputs(self, part: Part, branches: int) -> list[Node]:
+        """Scaled so that a penalty of 1 on their weights equals the term's prior."""
+        node, term, unit = part.node, self.model.terms[part], self.model.noise**-0.5
         if term.knots is None or len(term.knots) == 2:
             step = 1 if term.knots is None else np.ptp(term.basis[:, 0]) / np.ptp(term.knots)
             return [weighted_sum([(float(f"{unit * step * term.deviations[0]:.2g}"), node)])]

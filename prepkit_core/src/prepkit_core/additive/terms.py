@@ -31,6 +31,10 @@ class Term:
     """Basis functions by outputs."""
     freedom: float = 0.0
     """How many numbers the data decided."""
+    luck: float = 0.0
+    """The gain that the best of its rivals would show on noise. It is shrunk by that much."""
+    evidence: float = 0.0
+    """The log of the odds for the model with this term, against the others alone."""
 
     @property
     def deviations(self) -> Array:

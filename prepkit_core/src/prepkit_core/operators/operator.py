@@ -60,6 +60,8 @@ class Operator:
     fills: bool = False
     """Its output has no gaps, whatever the input."""
     commutative: bool = False
+    anchors: bool = False
+    """Its settings are places on its inputs' scales, so a refit must not move those scales."""
 
     def suits(self, block: Array) -> bool:
         """Whether a search should try it on this column. Not asked of the ordered types."""

@@ -88,4 +88,4 @@ def shape_name(heights: Array) -> str:
 IDENTITY = Identity(name="identity", words="keep", text="{0}", weighted=True)
 WEIGHTED_SUM = WeightedSum(name="weighted-sum")
 PICK = Pick(name="pick", words="take one column", widens=True)
-CURVE = Curve(name="curve")
+CURVE = Curve(name="curve", anchors=True)

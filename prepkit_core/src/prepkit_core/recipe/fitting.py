@@ -1,5 +1,6 @@
 """Fitting nodes on rows. Whatever learns from the target is cross-fitted here."""
 
+import functools
 from collections.abc import Sequence
 
 import attrs
@@ -8,7 +9,7 @@ import numpy as np
 from prepkit_core.arrays import INPUT_BOUND, Array, bounded
 from prepkit_core.operators.calling import apply_operator, fit_operator
 from prepkit_core.operators.operator import FitContext, State
-from prepkit_core.recipe.plan import Node
+from prepkit_core.recipe.plan import Node, Plan
 from prepkit_core.rows import Rows
 from prepkit_core.table import Table
 
@@ -50,6 +51,20 @@ class Fitter:
         blocks = [self(node).values.T for node in nodes]
         return bounded(np.vstack(blocks).T) if blocks else np.zeros((len(self.rows), 1))
 
+    def anchored(self, plan: Plan) -> Plan:
+        """The plan, with the statistics beneath its curves and thresholds kept as they are here."""
+
+        @functools.cache
+        def rebuilt(node: Node, beneath: bool) -> Node:
+            inputs = tuple(rebuilt(part, beneath or node.operator.anchors) for part in node.inputs)
+            learns = node.inputs and not node.settings and not node.operator.uses_target
+            keeps = beneath and learns and node.kind == "number"
+            return attrs.evolve(
+                node, inputs=inputs, anchor=self(node).state if keeps else node.anchor
+            )
+
+        return {name: rebuilt(node, False) for name, node in plan.items()}
+
     def _fit(self, node: Node) -> Fitted:
         if node.column is not None:
             return Fitted({}, ("",), input_block(self.rows.table, node.column))
@@ -63,7 +78,10 @@ class Fitter:
             seed=self.seed,
         )
         training = [block[self.train] for block in blocks]
-        state = fit_operator(node.operator, training, context)
+        if node.anchor is None:
+            state = fit_operator(node.operator, training, context)
+        else:
+            state = dict(node.anchor)
         values = apply_operator(node.operator, state, blocks)
         if node.operator.uses_target:
             values = values.copy()

@@ -27,6 +27,8 @@ class Node:
     inputs: tuple[Node, ...] = ()
     settings: Mapping[str, Any] = attrs.Factory(dict)
     """JSON values that the search chose."""
+    anchor: Mapping[str, Any] | None = None
+    """A state that fitting keeps, because a later step's settings depend on it."""
 
     def then(self, operator: Operator, *others: Node, **settings: Any) -> Node:
         if operator.name == IDENTITY.name:
@@ -38,7 +40,8 @@ class Node:
         inputs = [node.key for node in self.inputs]
         if self.operator.commutative:
             inputs.sort()
-        parts = json.dumps([self.column, self.operator.name, inputs, self.settings], sort_keys=True)
+        identity = [self.column, self.operator.name, inputs, self.settings, self.anchor is None]
+        parts = json.dumps(identity, sort_keys=True)
         return hashlib.blake2b(parts.encode(), digest_size=12).hexdigest()
 
     @functools.cached_property

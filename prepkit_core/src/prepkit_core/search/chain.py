@@ -30,7 +30,7 @@ def search_chain(chain: Mapping[str, Strategy], task: Task) -> Found:
             for name, node in last.plan.items()
         }
     return Found(
-        plan or task.default_plan(),
+        task.fitter().anchored(plan) or task.default_plan(),
         loss=last.loss,
         history=[trial for found in results for trial in found.history],
         notes=list(dict.fromkeys(note for found in results for note in found.notes)),

@@ -39,7 +39,8 @@ TOO_FEW_ROWS = "Too few rows or groups to validate a search, so this is the defa
 
 def task_for(data: Any, y: Any, *, from_file: bool = False, **settings: Any) -> Task:
     """The task that a strategy would be given, for work outside a search."""
-    return Run(Problem.of(data, y, from_file=from_file), Settings(**settings)).task()
+    problem = Problem.of(data, y, from_file=from_file, cv=settings.get("cv"))
+    return Run(problem, Settings(**settings)).task()
 
 
 class Run:
@@ -146,6 +147,7 @@ class Run:
             progress=settings.progress,
             n_jobs=settings.n_jobs,
             reserved=len(rows) - len(seen),
+            interchangeable=problem.interchangeable,
         )
         if task.metric is not None and len(task.scored):
             # A metric that does not fit the target fails now, not after the search.

@@ -72,6 +72,7 @@ class Problem:
     splits: list[Split] | None = None
     """The user's own, as positions in `rows`."""
     validation: Rows | None = None
+    interchangeable: bool = False
     target_name: str = ""
     notes: list[str] = attrs.Factory(list)
 
@@ -115,6 +116,7 @@ class Problem:
             rows=rows,
             used=used,
             splits=splits,
+            interchangeable=groups is None and times is None and splitting.is_random(cv),
             target_name=str(getattr(y, "name", None) or ""),
             notes=[f"{missing:,} rows have no target and were left out."] if missing else [],
         )
@@ -140,7 +142,8 @@ class Problem:
         known = np.arange(len(values)) if classes is None else np.flatnonzero(values >= 0)
         if not len(known):
             raise PrepkitError("y_val has none of the classes of y.")
-        return attrs.evolve(self, validation=Rows(table, Target(values, classes)).take(known))
+        validation = Rows(table, Target(values, classes)).take(known)
+        return attrs.evolve(self, validation=validation, interchangeable=False)
 
 
 def seed_of(random_state: Any) -> int:

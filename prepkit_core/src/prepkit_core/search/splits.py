@@ -19,6 +19,11 @@ def is_automatic(cv: Any) -> bool:
     return cv is None or isinstance(cv, numbers.Real)
 
 
+def is_random(cv: Any) -> bool:
+    kind = type(cv).__name__.replace("Stratified", "").replace("Repeated", "")
+    return is_automatic(cv) or (kind in ("KFold", "ShuffleSplit") and getattr(cv, "shuffle", True))
+
+
 def automatic_splits(rows: Rows, cv: float | None, seed: int) -> list[Split]:
     """`cv` is a number of folds or the share of rows in one validation split."""
     if cv is None:

@@ -56,6 +56,8 @@ class Task:
     n_jobs: int | None = None
     reserved: int = 0
     """How many of the last rows are the user's own validation set, which nothing trains on."""
+    interchangeable: bool = False
+    """Whether the splits are random, so that any rows could stand for new ones."""
     set_aside: frozenset[str] = frozenset()
     """Operators that misbehaved in this run."""
     refits: float = 1.0

@@ -29,12 +29,6 @@ class State:
     """Rows by actions."""
 
 
-def combines_numbers(operator: Operator) -> bool:
-    """Whether the agent can use it: one or two numbers in, one out."""
-    plain = not operator.widens and operator.returns == "number"
-    return plain and operator.accepts in (("number",), ("number", "number"))
-
-
 class Process:
     """Action 0 drops. Action k applies operator k - 1."""
 

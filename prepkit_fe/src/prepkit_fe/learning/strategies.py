@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from prepkit_core import Found, Task
 from prepkit_fe.learning.judges import ExactJudge, Judge
 from prepkit_fe.learning.policy import SHIPPED, Policy
-from prepkit_fe.learning.process import Process, combines_numbers
+from prepkit_fe.learning.process import Process
 from prepkit_fe.learning.walking import Chooser, walk
-from prepkit_fe.options import POSITIVE, FeatureOptions
+from prepkit_fe.options import POSITIVE, FeatureOptions, combines_numbers
 from prepkit_fe.workbench import Workbench
 
 

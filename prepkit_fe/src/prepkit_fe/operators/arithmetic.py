@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from prepkit_core import INPUT_BOUND, Array, FitContext, Operator, State, as_operator, bounded
+from prepkit_core import INPUT_BOUND, Array, FitContext, Kind, Operator, State, as_operator, bounded
 
 LEAST_FLOOR = 1e-100
 
@@ -75,7 +75,7 @@ def rounded(values: Array) -> Array:
     return whole
 
 
-TWO_NUMBERS = ("number", "number")
+TWO_NUMBERS: tuple[Kind, ...] = ("number", "number")
 SUM = as_operator(np.add, "sum", accepts=TWO_NUMBERS, text="{0} + {1}", commutative=True)
 DIFFERENCE = as_operator(np.subtract, "difference", accepts=TWO_NUMBERS, text="{0} - {1}")
 PRODUCT = as_operator(product, "product", accepts=TWO_NUMBERS, text="{0} * {1}", commutative=True)

@@ -21,23 +21,33 @@ class StraightResiduals(Residuals):
     """Rows by directions that the model can already follow."""
 
     def evidence(self, values: Array) -> float:
-        scores = self._scores(values)[0]
-        return log_odds(scores[:, None], np.ones(1))
+        return log_odds(self._scores(values[:, None])[0], np.ones(1))
+
+    def sampled(self, places: Array, chances: Array) -> "StraightResiduals":
+        plain, basis = super().sampled(places, chances), self.basis[places]
+        overlaps = basis.T @ (plain.curvatures.mean(axis=0)[:, None] * basis)
+        root = np.linalg.inv(np.linalg.cholesky(overlaps + 1e-3 * np.eye(len(overlaps)))).T
+        return StraightResiduals(plain.gradients, plain.curvatures, basis @ root)
+
+    def screen(self, values: Array) -> Array:
+        scores: Array = (self._scores(values.T)[0] ** 2).sum(axis=0)
+        return scores
 
     def after(self, values: Array) -> "StraightResiduals":
-        scores, direction = self._scores(values)
-        along = np.sqrt(self.curvatures * self.curvatures.mean(axis=0)) * direction
+        scores, direction = self._scores(values[:, None])
+        along = np.sqrt(self.curvatures * self.curvatures.mean(axis=0)) * direction[:, 0]
         return attrs.evolve(
             self,
-            gradients=self.gradients - scores[:, None] * along,
+            gradients=self.gradients - scores * along,
             basis=np.column_stack([self.basis, direction]),
         )
 
     def _scores(self, values: Array) -> tuple[Array, Array]:
+        """Outputs by features, and the part of each feature that is new."""
         column, mean = standardized(values), self.curvatures.mean(axis=0)
-        known = self.basis.T @ (mean * column)
+        known = self.basis.T @ (mean[:, None] * column)
         total = mean @ column**2 + 1
-        new = max(total - known @ known, 1.0)
+        new = np.maximum(total - (known**2).sum(axis=0), 1.0)
         masses = (self.curvatures @ column**2 + 1) * new / total
         return self.gradients @ column / np.sqrt(masses), (column - self.basis @ known) / new**0.5
 

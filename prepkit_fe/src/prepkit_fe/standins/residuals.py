@@ -15,6 +15,11 @@ BINS = 16
 RIDGE = 1.0
 # Prior variances of an effect, as multiples of the variance that noise gives it.
 STRENGTHS = np.array([0, 8, 60, 600, 8_000])
+LEVEL_VARIANCES = np.array([0.02, 0.15, 1.0])
+SCREEN_BINS = 8
+# Slow waves across the bins count for more than fast ones.
+_WAVES = scipy.fft.dct(np.eye(SCREEN_BINS), axis=0, norm="ortho")[1:].astype(np.float32)
+_WAVES *= np.arange(1, SCREEN_BINS, dtype=np.float32)[:, None] ** -0.3
 
 
 @attrs.frozen(eq=False)
@@ -50,6 +55,13 @@ class Residuals:
         smooth = log_odds(waves, np.arange(1, scores.shape[1]) ** -2.0)
         return max(smooth, log_odds(scores, np.full(scores.shape[1], 1 / scores.shape[1])))
 
+    def level_evidence(self, levels: Array) -> float:
+        """The same for a category, whose levels are numbered from 0."""
+        sums, masses = self._by_bin(levels)
+        variances = np.multiply.outer(LEVEL_VARIANCES, np.ones_like(masses))
+        logs = sums**2 * variances / (1 + variances * masses) - np.log1p(variances * masses)
+        return float(logs.sum(axis=(1, 2)).max() / 2)
+
     def after(self, values: Array) -> "Residuals":
         """What is left once the feature has explained its part."""
         bins = _bins(values, self._influence)
@@ -57,16 +69,39 @@ class Residuals:
         steps = (sums / (masses + RIDGE)).take(bins, axis=1)
         return attrs.evolve(self, gradients=self.gradients - self.curvatures * steps)
 
+    def sampled(self, places: Array, chances: Array) -> "Residuals":
+        """On some rows, each weighted by the inverse of its chance of being drawn."""
+        gradients = self.gradients[:, places] / chances
+        curvatures = self.curvatures[:, places] / chances**2
+        return Residuals(gradients - _share(gradients, curvatures), curvatures)
+
+    def screen(self, values: Array) -> Array:
+        """A rough `evidence` for many features at once, laid out as features by rows."""
+        bins, outputs = SCREEN_BINS, len(self.gradients)
+        ordered = np.sort(values[:, : 16 * bins], axis=1)
+        edges = ordered[:, np.arange(1, bins) * ordered.shape[1] // bins]
+        above = (values[:, None] > edges[:, :, None]).astype(np.float32)
+        totals = (above.reshape(-1, values.shape[1]) @ self._stacked).reshape(*edges.shape, -1)
+        whole = np.broadcast_to(self._stacked.sum(axis=0), totals[:, :1].shape)
+        by_bin = np.diff(totals, axis=1, prepend=whole, append=np.float32(0))
+        scores = by_bin[..., :outputs] / np.sqrt(np.abs(by_bin[..., outputs:]) + RIDGE)
+        waves = _WAVES @ scores
+        evidence: Array = (waves**2).sum(axis=(1, 2))
+        return evidence
+
     def select(
-        self, values: Mapping[Key, Array], costs: Mapping[Key, float], most: int
+        self, values: Mapping[Key, Array], costs: Mapping[Key, float], most: int, least: float = 0
     ) -> list[Key]:
-        """The features whose evidence passes their cost, each after those chosen before it."""
+        """The features whose evidence passes their cost, each after those chosen before it.
+
+        None has a margin below the share `least` of the first one's.
+        """
         margins = {key: self.evidence(column) - costs[key] for key, column in values.items()}
-        left, fresh = self, set(margins)
+        left, fresh, floor = self, set(margins), least * max([0, *margins.values()])
         chosen: list[Key] = []
         while margins and len(chosen) < most:
             best = max(margins, key=lambda key: margins[key])
-            if margins[best] <= 0:
+            if margins[best] <= floor:
                 break
             # A margin seldom grows as others are chosen, so only the leader needs a new one.
             if best in fresh:
@@ -77,6 +112,11 @@ class Residuals:
                 margins[best] = left.evidence(values[best]) - costs[best]
                 fresh.add(best)
         return chosen
+
+    @functools.cached_property
+    def _stacked(self) -> Array:
+        stacked: Array = np.vstack([self.gradients, self.curvatures]).T.astype(np.float32, "C")
+        return stacked
 
     @functools.cached_property
     def _influence(self) -> Array:

@@ -1,0 +1,108 @@
+"""Rounds of proposing, choosing, refitting and dropping."""
+
+import math
+
+import numpy as np
+
+from prepkit_core import WEIGHTED_SUM, Clock, Node, Trial, in_order
+from prepkit_fe.greedy.mixed import mixed_candidates
+from prepkit_fe.greedy.pairs import pair_candidates
+from prepkit_fe.greedy.pool import MAX_LENGTH, Pool
+from prepkit_fe.greedy.rules import rule_candidates
+from prepkit_fe.greedy.sums import sum_candidates
+from prepkit_fe.operators.logic import GATE, RULE, SHIFT
+from prepkit_fe.options import FeatureOptions, combines_numbers
+from prepkit_fe.standins import StandIn
+
+MOST_PER_ROUND = 12
+# A round leaves a candidate that is this much weaker than its best for the next to judge.
+LEAST_SHARE = 0.1
+COST_PER_CHARACTER = 0.05
+VARIANT_COST = 3.0
+# A cost is what keeps noise out. Once the table has shown real signal, a mistake matters less
+# than a miss, so a candidate pays a share to enter, another to stay, and is shrunk by a third.
+SIGNAL = 25.0
+FIRST_SHARE, ENTRY_SHARE, STAYING_SHARE, LUCK_SHARE = 0.7, 0.4, 0.15, 0.3
+LEAST_WORTH = 0.5
+
+
+class Growth:
+    def __init__(self, stand_in: StandIn, options: FeatureOptions) -> None:
+        self.stand_in, self.options, self.bench = stand_in, options, stand_in.bench
+        self.task = self.bench.task
+        self.rng = np.random.default_rng(self.task.seed)
+        self.operators = options.operators(self.task)
+        support = [WEIGHTED_SUM, SHIFT, RULE, GATE]
+        self.barred = {op.name for op in support if not options.allows_support(self.task, op)}
+        self.costs: dict[Node, float] = {}
+        self.history: list[Trial] = []
+
+    def run(self, rounds: int, patience: int, clock: Clock) -> None:
+        """With rows to check on, it ends on the features that did best there."""
+        stand_in, idle = self.stand_in, 0
+        best = math.inf, stand_in.features
+        for done in range(rounds + 1):
+            self.history.append(Trial("construction", done, stand_in.checked_loss()))
+            if self.history[-1].loss < best[0] or not stand_in.checks:
+                best = self.history[-1].loss, stand_in.features
+            elif stand_in.features is not best[1]:
+                idle = max(idle, (done - int(np.argmin([t.loss for t in self.history]))) // 2)
+            if done == rounds or idle >= patience or clock.expired():
+                break
+            self.task.progress("constructing features", done / rounds)
+            idle = 0 if self._round(min(MOST_PER_ROUND, 3 + 3 * done)) else idle + 1
+        staying = self._staying() if stand_in.features is best[1] else best[1]
+        if len(staying) < len(stand_in.features) or stand_in.features is not best[1]:
+            stand_in.fit(staying)
+
+    def _round(self, most: int) -> bool:
+        """Whether it found anything that lasted through a refit."""
+        stand_in, pool = self.stand_in, Pool(self.stand_in, self.options, self.rng)
+        costs, share = self._candidates(pool), self._share()
+        values = {node: pool.column(node) for node in costs}
+        prices = {node: share * cost for node, cost in costs.items()}
+        added = pool.residuals.select(values, prices, most, LEAST_SHARE)
+        self.costs |= {node: costs[node] for node in added}
+        stand_in.luck |= {node: LUCK_SHARE * costs[node] for node in added}
+        staying = self._staying()
+        if added or len(staying) < len(stand_in.features):
+            stand_in.fit([*staying, *added])
+        self.bench.release(stand_in.features)
+        return bool(set(added) & set(self._staying()))
+
+    def _candidates(self, pool: Pool) -> dict[Node, float]:
+        bench, options = self.bench, self.options
+        single = [*bench.variants, *(node for node in bench.operands if node in bench.originals)]
+        costs = dict.fromkeys(pool.promising(single), VARIANT_COST + math.log(len(single)) / 2)
+        made: dict[Node, float] = {}
+        if options.max_features:
+            numeric = list(filter(combines_numbers, self.operators))
+            made |= pair_candidates(pool, self.stand_in.worth_trying(numeric))
+            made |= sum_candidates(pool) | rule_candidates(pool)
+            made |= mixed_candidates(pool, [op for op in self.operators if op not in numeric])
+        for node, cost in made.items():
+            readable = len(node.sources) <= options.max_columns and bench.length(node) <= MAX_LENGTH
+            if readable and not self.barred & {part.operator.name for part in in_order([node])}:
+                costs.setdefault(node, cost + COST_PER_CHARACTER * bench.length(node))
+        return {node: cost for node, cost in costs.items() if node not in self.stand_in.worth}
+
+    def _share(self) -> float:
+        if self.stand_in.constructed():
+            return ENTRY_SHARE
+        return FIRST_SHARE if self.stand_in.has_signal(SIGNAL) else 1.0
+
+    def _staying(self) -> list[Node]:
+        stand_in = self.stand_in
+        staying = [
+            node
+            for node in stand_in.ranked()
+            if stand_in.worth[node] > LEAST_WORTH + STAYING_SHARE * self.costs.get(node, 0)
+        ]
+        made = [node for node in staying if self.bench.is_made(node)]
+        too_many = set(made[self.options.max_features :])
+        inputs = [node for node in stand_in.ranked() if not self.bench.is_made(node)]
+        return (
+            [n for n in staying if n not in too_many]
+            or inputs[:1]
+            or list(self.bench.originals)[:1]
+        )

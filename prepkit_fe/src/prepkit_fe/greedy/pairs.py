@@ -1,0 +1,149 @@
+"""Candidates from one or two features, by any operator of the registry."""
+
+import math
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from prepkit_core import (
+    Array,
+    FitContext,
+    Node,
+    Operator,
+    apply_operator,
+    fit_operator,
+    weighted_sum,
+)
+from prepkit_fe.greedy.numerals import short, shortest_between
+from prepkit_fe.greedy.pool import Pool
+from prepkit_fe.greedy.screening import halved
+from prepkit_fe.greedy.sums import flattened
+from prepkit_fe.operators.logic import SHIFT
+
+SUSPECTED = 150
+DRAWN = 150
+MOMENT_ROWS = 3_000
+FINALISTS = 40
+# These make sense only of numbers on one scale.
+COMPARING = ("sum", "difference", "minimum", "maximum")
+
+
+@attrs.frozen
+class Form:
+    """An operator, and how its two inputs are brought to one scale first."""
+
+    operator: Operator
+    sign: int = 0
+    """With 0, they are left as they are. With -1, the second is also turned round."""
+    swapped: bool = False
+
+
+def forms_of(operators: Sequence[Operator]) -> list[Form]:
+    forms = []
+    for operator in operators:
+        forms.append(Form(operator))
+        if operator.name in ("sum", "minimum", "maximum"):
+            forms += [Form(operator, 1), Form(operator, -1)]
+        elif operator.name == "product":
+            forms.append(Form(operator, 1))
+        elif operator.name != "difference" and len(operator.accepts) > 1 > operator.commutative:
+            forms.append(Form(operator, swapped=True))
+    return forms
+
+
+def pair_candidates(pool: Pool, operators: Sequence[Operator]) -> dict[Node, float]:
+    """Nodes, and the log of how many like them could have been proposed."""
+    forms, pairs = forms_of(operators), _pairs(pool)
+    singles = np.repeat(np.argsort(-pool.appeal)[:DRAWN, None], 2, axis=1)
+    listed = [_suited(pool, f, pairs if len(f.operator.accepts) > 1 else singles) for f in forms]
+    if not sum(map(len, listed)):
+        return {}
+    kinds = np.repeat(np.arange(len(forms)), list(map(len, listed)))
+    members = np.concatenate(listed)
+
+    def values(chosen: Array, size: int) -> Array:
+        blocks = [
+            _values(pool, forms[kind], members[chosen[kinds[chosen] == kind]], size)
+            for kind in np.unique(kinds[chosen])
+        ]
+        return np.concatenate(blocks)
+
+    kin = members.min(axis=1) * len(pool.nodes) + members.max(axis=1)
+    best = halved(pool, len(members), values, kin, FINALISTS)
+    return {
+        flattened(_node(pool, forms[kinds[place]], *members[place])): math.log(
+            len(forms) * len(pool.nodes) ** len(set(members[place])) / 2 + 1
+        )
+        for place in best
+    }
+
+
+def _pairs(pool: Pool) -> Array:
+    """Those whose products, or products of squares, follow the residuals; and some at random."""
+    residuals, count = pool.first(MOMENT_ROWS), len(pool.nodes)
+    line = np.tanh(0.7 * pool.scaled[:, :MOMENT_ROWS])
+    waves = np.vstack([line, np.abs(line)])
+    suspicion = np.zeros((count, count), np.float32)
+    for output in np.unique(pool.outputs(3)):
+        slopes = residuals.gradients[output].astype(np.float32)
+        masses = residuals.curvatures[output].astype(np.float32)
+        unit = waves - (waves @ masses / masses.sum())[:, None]
+        unit /= np.sqrt(unit**2 @ masses / masses.sum() + 1e-9)[:, None]
+        moments = ((unit * slopes) @ unit.T) ** 2 / masses.sum()
+        suspicion += moments.reshape(2, count, 2, count).sum(axis=(0, 2))
+    first, second = np.triu_indices(count, 1)
+    leading = np.argsort(-suspicion[first, second])[: 4 * SUSPECTED]
+    drawn = np.sort(pool.rng.choice(count, (4 * DRAWN, 2), p=pool.appeal), axis=1)
+    pairs: dict[tuple[int, int], None] = {}
+    for offered, wanted in (
+        (np.column_stack([first, second])[leading], SUSPECTED),
+        (drawn, SUSPECTED + DRAWN),
+    ):
+        for a, b in offered.tolist():
+            if len(pairs) < wanted and a != b and pool.fit_together((a, b), 8):
+                pairs[a, b] = None
+    return np.array(list(pairs), int).reshape(-1, 2)
+
+
+def _suited(pool: Pool, form: Form, pairs: Array) -> Array:
+    if form.operator.name in COMPARING:
+        scales = pool.scales[pairs]
+        gap = np.abs(np.log(scales[:, 0] / scales[:, 1]))
+        pairs = pairs[gap > 0.2 if form.sign and form.operator.name == "sum" else gap >= 0]
+        pairs = pairs if form.sign else pairs[gap < 1.2]
+    pairs = pairs[:, ::-1] if form.swapped else pairs
+    # A divisor that changes sign makes a feature that nobody can read.
+    return pairs[pool.one_signed[pairs[:, 1]]] if form.operator.name == "division" else pairs
+
+
+def _values(pool: Pool, form: Form, members: Array, size: int) -> Array:
+    sides = members.T[: len(form.operator.accepts)]
+    blocks = [pool.values[side, :size] for side in sides]
+    if form.sign:
+        for block, side, sign in zip(blocks, sides, (1, form.sign), strict=True):
+            block -= pool.centers[side, None]
+            block *= sign / pool.scales[side, None]
+    blocks = [block.T for block in blocks]
+    state = fit_operator(form.operator, [block[:200] for block in blocks], FitContext())
+    return apply_operator(form.operator, state, blocks).T
+
+
+def _node(pool: Pool, form: Form, first: int, second: int) -> Node:
+    left, right = pool.nodes[first], pool.nodes[second]
+    if not form.sign:
+        return left.then(form.operator, *[right][: len(form.operator.accepts) - 1])
+    centers, scales = pool.centers[[first, second]], pool.scales[[first, second]]
+    if form.operator.name == "product":
+        left, right = map(_shifted, (left, right), -centers, scales)
+        return left.then(form.operator, right)
+    ratio = form.sign * short(scales[0] / scales[1], 2)
+    if form.operator.name == "sum":
+        return weighted_sum([(1, left), (ratio, right)])
+    right = _shifted(weighted_sum([(ratio, right)]), centers[0] - ratio * centers[1], scales[0])
+    return left.then(form.operator, right)
+
+
+def _shifted(node: Node, by: float, scale: float) -> Node:
+    by = shortest_between(by - scale / 12, by + scale / 12)
+    return node.then(SHIFT, by=by) if by else node
