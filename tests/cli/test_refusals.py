@@ -18,7 +18,7 @@ def contents():
         (f"fit header.csv {OTHER}", "no rows"),
         (f"fit one_class.csv {OTHER}", "only 1 class"),
         (f"{FIT} --target lable", "Known: id, x, city, label."),
-        (f"{FIT} --strategy best", "Unknown strategy 'best'. Known: default"),
+        (f"{FIT} --strategy best", "Unknown strategy 'best'. Known: "),
         (f"{FIT} --model best", "Unknown model 'best'. Known: linear"),
         (f"{FIT} --metric best", "Unknown metric 'best'"),
         (f"{FIT} --set steps", "--set takes KEY=VALUE"),

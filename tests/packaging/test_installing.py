@@ -21,14 +21,13 @@ print(json.dumps(Recipe.load(sys.argv[1]).pipelines()))
 """
 
 
-def accuracy(environment, train, test, target, strategy):
+def accuracy(environment, train, test, target, strategy, *options):
     """Run the main job, and score its predictions."""
     train.to_csv(environment.folder / "train.csv", index=False)
     test.drop(columns=target).to_csv(environment.folder / "new.csv", index=False)
     recipe, out = f"{strategy}.prepkit", f"{strategy}.csv"
-    environment.run(
-        "prepkit", "fit", "train.csv", "--target", target, "--strategy", strategy, "--out", recipe
-    )
+    search = ["--target", target, "--strategy", strategy, *options]
+    environment.run("prepkit", "fit", "train.csv", *search, "--out", recipe)
     environment.run("prepkit", "predict", recipe, "new.csv", "--out", out)
     predicted = pd.read_csv(environment.folder / out)["prediction"]
     return (predicted.to_numpy() == test[target].to_numpy()).mean()
@@ -73,7 +72,11 @@ def test_flex_searches_and_orders_a_plugin_once_pip_has_installed_it(
 ):
     environment.install("--find-links", wheels, "prepkit-suite", repository / "plugins_example")
     train, test = glitch_table(2_000, seed=0), glitch_table(1_000, seed=1)
-    flex, fix = (accuracy(environment, train, test, "failed", name) for name in ("flex", "fix"))
+    # A learned curve would find the shape in any order.
+    flex, fix = (
+        accuracy(environment, train, test, "failed", name, "--set", "forbid=curve")
+        for name in ("flex", "fix")
+    )
     assert flex > max(0.85, fix + 0.1)
     pipelines = json.loads(environment.run("python", "-c", STEPS, "flex.prepkit"))
     assert re.search("(reset values|clip to).*distance from the mean", pipelines["pressure"])

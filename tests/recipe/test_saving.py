@@ -117,7 +117,7 @@ def test_an_unregistered_operator_searches_and_applies_but_is_not_saved(shoppers
     X, y = shoppers
     logarithm = as_operator(lambda x: np.log1p(np.abs(x)), "my-log")
     parameters = {"operators": {"normalization": [logarithm]}, "steps": 40}
-    parameters["forbid"] = ["outliers", "discretization", "robust-scale"]
+    parameters["forbid"] = ["outliers", "reshaping", "discretization", "robust-scale", "curve"]
     parameters["space"] = "builtin"
     fitted = PrepSearch(strategy_params=parameters).fit(X[["income"]], y)
     assert "my_log(income)" in fitted.recipe_.formulas()["income"]

@@ -1,8 +1,14 @@
 """Registers the pipeline strategies and the networks. Nothing here imports torch."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
-from prepkit_core import EndModel, Operator, Strategy, hookimpl
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from prepkit_core import hookimpl
+
+if TYPE_CHECKING:
+    from prepkit_core import EndModel, Operator, Strategy
 
 
 @hookimpl
