@@ -19,10 +19,11 @@ MOST_PER_ROUND = 12
 LEAST_SHARE = 0.1
 COST_PER_CHARACTER = 0.05
 VARIANT_COST = 3.0
-# A cost is what keeps noise out. Once the table has shown real signal, a mistake matters less
-# than a miss, so a candidate pays a share to enter, another to stay, and is shrunk by a third.
+# A cost keeps noise out. The more real finds a table has given, the likelier the next is real,
+# so the share of its cost that a feature pays to enter, and to stay, falls between these.
+ENTRY_SHARES, STAYING_SHARES, FINDS = (0.7, 0.4), (0.5, 0.15), (0, 5)
 SIGNAL = 25.0
-FIRST_SHARE, ENTRY_SHARE, STAYING_SHARE, LUCK_SHARE = 0.7, 0.4, 0.15, 0.3
+LUCK_SHARE = 0.3
 LEAST_WORTH = 0.5
 
 
@@ -58,7 +59,7 @@ class Growth:
     def _round(self, most: int) -> bool:
         """Whether it found anything that lasted through a refit."""
         stand_in, pool = self.stand_in, Pool(self.stand_in, self.options, self.rng)
-        costs, share = self._candidates(pool), self._share()
+        costs, share = self._candidates(pool), self._share(ENTRY_SHARES)
         values = {node: pool.column(node) for node in costs}
         prices = {node: share * cost for node, cost in costs.items()}
         added = pool.residuals.select(values, prices, most, LEAST_SHARE)
@@ -86,17 +87,19 @@ class Growth:
                 costs.setdefault(node, cost + COST_PER_CHARACTER * bench.length(node))
         return {node: cost for node, cost in costs.items() if node not in self.stand_in.worth}
 
-    def _share(self) -> float:
-        if self.stand_in.constructed():
-            return ENTRY_SHARE
-        return FIRST_SHARE if self.stand_in.has_signal(SIGNAL) else 1.0
+    def _share(self, shares: tuple[float, float]) -> float:
+        worth = self.stand_in.worth
+        finds = sum(worth[n] > self.costs[n] for n in self.stand_in.constructed())
+        if not finds and not self.stand_in.has_signal(SIGNAL):
+            return shares[0] / ENTRY_SHARES[0]
+        return float(np.interp(finds, FINDS, shares))
 
     def _staying(self) -> list[Node]:
-        stand_in = self.stand_in
+        stand_in, share = self.stand_in, self._share(STAYING_SHARES)
         staying = [
             node
             for node in stand_in.ranked()
-            if stand_in.worth[node] > LEAST_WORTH + STAYING_SHARE * self.costs.get(node, 0)
+            if stand_in.worth[node] > LEAST_WORTH + share * self.costs.get(node, 0)
         ]
         made = [node for node in staying if self.bench.is_made(node)]
         too_many = set(made[self.options.max_features :])
