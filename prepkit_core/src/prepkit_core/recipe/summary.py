@@ -41,6 +41,8 @@ class Summary:
     validation_loss: float | None = None
     """Optimistic: the search chose by it."""
     dropped: list[str] = attrs.Factory(list)
+    leaks: dict[str, str] = attrs.Factory(dict)
+    """Input columns that predict the target suspiciously well, and why that is suspicious."""
     notes: list[str] = attrs.Factory(list)
     history: list[Trial] = attrs.Factory(list)
     details: dict[str, Any] = attrs.Factory(dict)
@@ -57,6 +59,10 @@ class Summary:
         if self.dropped:
             lines.append(f"Not used: {', '.join(self.dropped)}.")
         lines += self.notes
+        lines += [
+            f"Possible leak: {name} {reason}. Drop it unless it is known when you predict."
+            for name, reason in self.leaks.items()
+        ]
         if self.validation_loss is not None:
             lines.append(
                 f"Validation loss {self.validation_loss:.4g} (optimistic: the search chose by it)."

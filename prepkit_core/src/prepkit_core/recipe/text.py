@@ -1,16 +1,16 @@
 """A graph as formulas and in plain words."""
 
 import json
-import re
 from collections import Counter
+from collections.abc import Sequence
 
 from prepkit_core.operators.structural import PICK, WEIGHTED_SUM
+from prepkit_core.recipe.brackets import bracketed
 from prepkit_core.recipe.graph import Graph
 from prepkit_core.recipe.plan import unique_name
 
 # A repeated part longer than this gets a name, or nested mixtures would double at every step.
 LONGEST_REPEAT = 24
-_QUOTED = re.compile(r"""(["'])(?:(?!\1)[^\\]|\\.)*\1""")
 
 
 def quoted(name: str) -> str:
@@ -52,26 +52,17 @@ class _Writer:
             return "0" if index is None else self._write(step.inputs[0], index)
         if (position, part) not in self.written:
             inputs = [self._write(i, 0 if step.operator.widens else part) for i in step.inputs]
-            probe = step.operator.formula(step.state, ["x"] * len(inputs), part)
-            if _is_infix(probe):
-                inputs = [f"({text})" if _is_infix(text) else text for text in inputs]
-            text = step.operator.formula(step.state, inputs, part)
+
+            def write(texts: Sequence[str]) -> str:
+                return step.operator.formula(step.state, texts, part)
+
+            text = write(bracketed(write, inputs))
             if self.uses[position] > 1 and len(text) > LONGEST_REPEAT and text not in inputs:
                 name = f"${len(self.definitions) + 1}"
                 self.definitions.append(f"{name} = {text}")
                 text = name
             self.written[position, part] = text
         return self.written[position, part]
-
-
-def _is_infix(text: str) -> bool:
-    """Whether the text has an operator outside all brackets and quotes."""
-    depth = 0
-    for character in _QUOTED.sub("x", text):
-        depth += (character in "([") - (character in ")]")
-        if depth == 0 and character in " ^":
-            return True
-    return False
 
 
 def pipelines(graph: Graph) -> dict[str, str]:

@@ -20,6 +20,7 @@ from prepkit_core.recipe.summary import Holdout, Summary
 from prepkit_core.rows import Rows
 from prepkit_core.search import splits as splitting
 from prepkit_core.search.chain import search_chain
+from prepkit_core.search.leaks import suspected_leaks
 from prepkit_core.search.scoring import Metric
 from prepkit_core.search.settings import Problem, Settings
 from prepkit_core.search.space import Space
@@ -87,6 +88,7 @@ class Run:
             holdout=holdout,
             validation_loss=found.loss,
             dropped=[name for name in self.rows.table.columns if name not in used],
+            leaks=suspected_leaks(self.rows, self.settings.seed),
             notes=self.notes + found.notes,
             history=found.history,
             details=found.details,

@@ -19,7 +19,7 @@ from prepkit_core.search import splits as splitting
 from prepkit_core.search.task import Progress, no_progress
 from prepkit_core.table import Schema, Table, Target, read_target
 
-DEFAULT_STRATEGY = "fix"
+DEFAULT_STRATEGY = "auto"
 
 
 @attrs.frozen(kw_only=True)
