@@ -1,4 +1,4 @@
-"""Plain scikit-learn recipes to compare with, each for classes or for numbers."""
+"""Other tools to compare with. The scikit-learn recipes take classes or numbers."""
 
 from typing import Any
 
@@ -33,8 +33,25 @@ def spline(split: Split) -> Fitted:
 def boosting(split: Split) -> Fitted:
     numeric = is_regression(split.train)
     model = HistGradientBoostingRegressor if numeric else HistGradientBoostingClassifier
+    return _coded(split, model(random_state=0))
+
+
+def lightgbm(split: Split) -> Fitted:
+    from lightgbm import LGBMClassifier
+
+    return _coded(split, LGBMClassifier(n_jobs=1, random_state=0, verbose=-1))
+
+
+def explainable_boosting(split: Split) -> Fitted:
+    from interpret.glassbox import ExplainableBoostingClassifier
+
+    model = ExplainableBoostingClassifier(n_jobs=1, random_state=0).fit(*split.train)
+    return Fitted(model, len(model.term_features_))
+
+
+def _coded(split: Split, model: Any) -> Fitted:
     codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    return _fit(split, "passthrough", codes, model(random_state=0))
+    return _fit(split, "passthrough", codes, model)
 
 
 def _imputed(split: Split, number_steps: list[Any], model: Any = None) -> Fitted:

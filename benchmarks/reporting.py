@@ -1,7 +1,9 @@
 """Summaries of measurements, as Markdown, and their places in the manual."""
 
+import io
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -50,6 +52,16 @@ def summary(
 def markdown(table: pd.DataFrame) -> str:
     lines = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
+
+
+def svg(figure: Any) -> str:
+    """The same text for the same figure."""
+    import matplotlib
+
+    text = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "benchmarks"}):
+        figure.savefig(text, format="svg", metadata={"Date": None})
+    return text.getvalue()
 
 
 def rewrite(page: Path, suite: str, table: str) -> bool:

@@ -13,6 +13,7 @@ from benchmarks.features.suites import CAFEM, HELD_OUT
 from benchmarks.overheads import overheads
 from benchmarks.peers import PEERS, boosting, standard
 from benchmarks.protocols import EIGHTY_PERCENT, PAPER, R2
+from benchmarks.readable import AUTO
 from benchmarks.tables import listed, regression_tables
 from benchmarks.tools import (
     Tool,
@@ -113,6 +114,7 @@ DIFFPREP: dict[str, Suite] = {
 OTHER_MODELS = {"neighbours": other_model(KNeighborsClassifier()), "svm": other_model(SVC())}
 
 SUITES: dict[str, Suite] = {
+    **AUTO,
     **DIFFPREP,
     **OTHER_MODELS,
     **HELD_OUT,

@@ -1,6 +1,5 @@
 """CAFEM's Figure 2: the paper's score of a search's features, as its evaluations are spent."""
 
-import io
 import math
 import sys
 from collections.abc import Callable, Mapping
@@ -19,6 +18,7 @@ from benchmarks.features.gains import with_spread
 from benchmarks.features.protocols import SameFolds, cross_validated
 from benchmarks.features.tools import end_model
 from benchmarks.protocols import Split
+from benchmarks.reporting import svg
 from benchmarks.tables import Loader
 from prepkit_core import Node, PrepkitError, task_for
 from prepkit_fe.learning.strategies import GraphSearch
@@ -102,7 +102,6 @@ def summary(results: pd.DataFrame, reference: str) -> pd.DataFrame:
 
 
 def plot(results: pd.DataFrame) -> str:
-    import matplotlib
     from matplotlib.figure import Figure
 
     tables = results.groupby("table", sort=False)
@@ -114,7 +113,4 @@ def plot(results: pd.DataFrame) -> str:
         panel.set(title=table, xlabel="evaluations")
     panels[0].set(ylabel="F1 or 1 - RAE")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    text = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "curves"}):
-        figure.savefig(text, format="svg", metadata={"Date": None})
-    return text.getvalue()
+    return svg(figure)
