@@ -55,7 +55,8 @@ class AdditiveModel(Generic[Key]):
         raw = self.raw(rows).T.astype(float)
         if self._everything.classifies:
             return probabilities(raw)
-        return raw[:, 0] * self.unit + self.shift
+        values: Array = raw[:, 0] * self.unit + self.shift
+        return values
 
     def fit(self, clock: Clock, rounds: int, steps: int) -> None:
         """Alternate between the weights and, after all but the last round, their variances."""

@@ -36,6 +36,8 @@ class Residuals:
         if rows.target.n_classes:
             means = predicted.T[-len(aims) :]
             gradients, curvatures = means - aims, means * (1 - means)
+            # On rows that a model has learned, it errs less than its own doubt would suggest.
+            curvatures *= np.clip((gradients**2).sum() / max(curvatures.sum(), 1e-9), 0.3, 1)
             # The outputs of a softmax repeat one another in part.
             weights = weights * (1 - 1 / len(aims) if len(aims) > 1 else 1)
         else:
@@ -122,7 +124,8 @@ class Residuals:
     def _influence(self) -> Array:
         """A few rows drawn where the model is unsure, so that bins are finest there."""
         running = np.cumsum(self.curvatures.sum(axis=0))
-        return np.searchsorted(running, (np.arange(256) + 0.5) / 256 * running[-1])
+        rows: Array = np.searchsorted(running, (np.arange(256) + 0.5) / 256 * running[-1])
+        return rows
 
     def _by_bin(self, bins: Array) -> tuple[Array, Array]:
         return (
