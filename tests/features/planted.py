@@ -10,11 +10,11 @@ from prepkit_fe.learning.strategies import GraphSearch
 
 COLUMNS = ["n1", "a", "n2", "n3", "b", "n4"]
 FEW = ["n1", "a", "n2", "b"]
-PAIRS = {"evaluations": 400, "max_columns": 2}
+PAIRS = {"evaluations": 400, "max_columns": 2, "space": "paper"}
 FORMULAS = {
     "product": lambda X: X["a"] * X["b"],
     "ratio": lambda X: X["a"] / X["b"],
-    "larger": lambda X: np.maximum(X["a"], X["b"]),
+    "distance": lambda X: np.hypot(X["a"], X["b"]),
 }
 
 
@@ -35,12 +35,14 @@ def constructed(recipe):
     return {name: text for name, text in recipe.formulas().items() if name.startswith("feature_")}
 
 
-def finds(formula, strategy, **settings):
+def finds(formula, strategy, space="paper", **settings):
     """Whether an output follows the formula on new rows. A short search gets three seeds."""
     X, y = planted(formula)
     new, _ = planted(formula, seed=1)
     recipes = (
-        searched(X[FEW], y, strategy, PAIRS, cv=0.25, random_state=seed, **settings)
+        searched(
+            X[FEW], y, strategy, PAIRS | {"space": space}, cv=0.25, random_state=seed, **settings
+        )
         for seed in range(3)
     )
     truth = FORMULAS[formula](new)

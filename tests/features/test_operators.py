@@ -22,8 +22,9 @@ from prepkit_core import (
     task_for,
 )
 from prepkit_core.recipe.fitting import Fitter
+from prepkit_fe.options import combines_numbers
 
-OPERATORS = {operator.name: operator for operator in Registry().construction}
+OPERATORS = {op.name: op for op in Registry().construction if combines_numbers(op)}
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 PAIRS = arrays(float, st.tuples(st.just(2), st.integers(1, 5)), elements=FINITE)
 A, B = np.array([0.3, 1.6, 4.0, 9.2]), np.array([2.0, -0.5, 8.0, 1.0])

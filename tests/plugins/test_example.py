@@ -62,15 +62,15 @@ def test_folding_helps_only_after_outliers_are_removed():
 
 
 def test_the_shipped_policy_finds_a_plugins_construction_operator():
-    assert finds("larger", "cafem", registry=REGISTRY)
+    assert finds("distance", "cafem", space="all", registry=REGISTRY)
 
 
 @pytest.mark.parametrize(("space", "used"), [("all", True), ("builtin", False), ("paper", False)])
 def test_the_space_decides_whether_a_plugin_constructs(space, used):
-    X, y = planted("larger")
+    X, y = planted("distance")
     parameters = PAIRS | {"evaluations": 200, "space": space}
     recipe = searched(X[["a", "b"]], y, "fel", parameters, registry=REGISTRY)
-    assert ("larger(" in str(recipe.formulas())) == used
+    assert ("distance(" in str(recipe.formulas())) == used
 
 
 def test_a_saved_recipe_needs_its_plugin(tmp_path):

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 @hookimpl
 def prepkit_operators() -> dict[str, list[Operator]]:
-    from prepkit_example.comparing import LARGER
+    from prepkit_example.measuring import DISTANCE
     from prepkit_example.winsorizing import WINSORIZE
 
-    return {"outliers": [WINSORIZE], "construction": [LARGER]}
+    return {"outliers": [WINSORIZE], "construction": [DISTANCE]}
 
 
 @hookimpl

@@ -4,4 +4,4 @@ import numpy as np
 
 from prepkit_core import as_operator
 
-LARGER = as_operator(np.maximum, "larger", accepts=("number", "number"), commutative=True)
+DISTANCE = as_operator(np.hypot, "distance", accepts=("number", "number"), commutative=True)
