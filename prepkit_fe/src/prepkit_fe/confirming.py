@@ -50,6 +50,8 @@ class Scores:
 
 def shortlists(stand_in: StandIn) -> Iterator[list[Node]]:
     """Sets of features worth scoring for real, the likeliest first."""
+    if not stand_in.has_signal():
+        return
     ranked, made = stand_in.ranked(), stand_in.constructed()
     useful = [node for node in ranked if stand_in.worth[node] > 0]
     yield useful

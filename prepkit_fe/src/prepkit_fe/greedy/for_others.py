@@ -1,11 +1,15 @@
 """`auto` for an end model that learns shapes by itself, and so needs only the features."""
 
-from prepkit_core import NO_GAIN, Found, Node, Trial
+from prepkit_core import NO_GAIN, Found, Node, Task, Trial
 from prepkit_fe.confirming import Scores
 from prepkit_fe.greedy.indexes import indexes
 from prepkit_fe.options import FeatureOptions
 from prepkit_fe.standins.additive import AdditiveStandIn
 from prepkit_fe.standins.forest import ForestStandIn
+
+
+def is_forest(task: Task) -> bool:
+    return task.model.name in ("forest", "RandomForestClassifier", "RandomForestRegressor")
 
 
 def selected_result(
@@ -22,7 +26,7 @@ def selected_result(
     choices = [[*bench.originals, *new]] if new else []
     if len(useful) < len(bench.originals) and (additive.has_signal() or forest.has_signal()):
         choices.insert(0, [*useful, *new])
-    if task.model.name == "forest" and not len(bench.check) and task.metric is None:
+    if is_forest(task) and not len(bench.check) and task.metric is None:
         return _by_unseen_rows(forest, choices, history)
     return Scores(bench).confirmed(choices, history, task.clock)
 

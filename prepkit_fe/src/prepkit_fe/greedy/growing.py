@@ -21,8 +21,8 @@ COST_PER_CHARACTER = 0.05
 VARIANT_COST = 3.0
 # A cost keeps noise out. The more real finds a table has given, the likelier the next is real,
 # so the share of its cost that a feature pays to enter, and to stay, falls between these.
-ENTRY_SHARES, STAYING_SHARES, FINDS = (0.7, 0.4), (0.5, 0.15), (0, 5)
-SIGNAL = 25.0
+ENTRY_SHARES, STAYING_SHARES, FINDS = (0.55, 0.3), (0.35, 0.12), (0, 4)
+SIGNAL, SURE_MARGIN, NOISE_SHARE = 25.0, 4.0, 1.25
 LUCK_SHARE = 0.3
 LEAST_WORTH = 0.5
 
@@ -85,13 +85,18 @@ class Growth:
             readable = len(node.sources) <= options.max_columns and bench.length(node) <= MAX_LENGTH
             if readable and not self.barred & {part.operator.name for part in in_order([node])}:
                 costs.setdefault(node, cost + COST_PER_CHARACTER * bench.length(node))
-        return {node: cost for node, cost in costs.items() if node not in self.stand_in.worth}
+        # Cross-fitted values in one fold echo the others' targets, which doubles their luck.
+        return {
+            node: cost * (1 + any(part.operator.uses_target for part in in_order([node])))
+            for node, cost in costs.items()
+            if node not in self.stand_in.worth
+        }
 
     def _share(self, shares: tuple[float, float]) -> float:
         worth = self.stand_in.worth
-        finds = sum(worth[n] > self.costs[n] for n in self.stand_in.constructed())
+        finds = sum(worth[n] > self.costs[n] + SURE_MARGIN for n in self.stand_in.constructed())
         if not finds and not self.stand_in.has_signal(SIGNAL):
-            return shares[0] / ENTRY_SHARES[0]
+            return NOISE_SHARE * shares[0] / ENTRY_SHARES[0]
         return float(np.interp(finds, FINDS, shares))
 
     def _staying(self) -> list[Node]:

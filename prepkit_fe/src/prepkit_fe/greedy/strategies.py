@@ -6,7 +6,7 @@ from attrs.validators import optional
 from prepkit_core import Found, Task, Trial, single_columns
 from prepkit_fe.confirming import Scores, shortlists
 from prepkit_fe.greedy.for_linear import shaped_result
-from prepkit_fe.greedy.for_others import selected_result
+from prepkit_fe.greedy.for_others import is_forest, selected_result
 from prepkit_fe.greedy.growing import Growth
 from prepkit_fe.options import COUNT, POSITIVE, FeatureOptions
 from prepkit_fe.standins import StandIn, stand_in_for
@@ -49,10 +49,8 @@ class Auto(Greedy):
     """With several classes, the most outputs that one feature gives a linear model."""
 
     def search(self, task: Task) -> Found:
-        if not task.interchangeable:
-            # Shapes are learned on the first split, whose training rows the others validate on.
-            task = attrs.evolve(task, splits=task.splits[:1])
         if task.model.family == "linear":
+            task = task if task.interchangeable else _first_split(task)
             stand_in = AdditiveStandIn(Workbench(self.narrowed(task), spare_rows=False))
             return shaped_result(stand_in, self.branches, self._grow(stand_in, 0.75))
         if task.model.family == "trees" or "fix" not in task.registry.strategies:
@@ -70,5 +68,13 @@ class Auto(Greedy):
         )
 
     def _selected(self, task: Task) -> Found:
+        # A forest averages away a feature that fits its rows too well. Other models trust it.
+        if not (task.interchangeable and is_forest(task)):
+            task = _first_split(task)
         stand_in = AdditiveStandIn(Workbench(self.narrowed(task)))
         return selected_result(stand_in, self, self._grow(stand_in, 0.4))
+
+
+def _first_split(task: Task) -> Task:
+    """Shapes learn from its training rows, so the other splits could not judge them."""
+    return attrs.evolve(task, splits=task.splits[:1])

@@ -11,6 +11,7 @@ from prepkit_fe.learning.judges import ExactJudge, Judge
 from prepkit_fe.learning.policy import SHIPPED, Policy
 from prepkit_fe.learning.process import Process
 from prepkit_fe.learning.walking import Chooser, walk
+from prepkit_fe.operators.arithmetic import PAPER
 from prepkit_fe.options import POSITIVE, FeatureOptions, combines_numbers
 from prepkit_fe.workbench import Workbench
 
@@ -30,7 +31,11 @@ class GraphSearch(FeatureOptions):
 
     def process(self, task: Task) -> Process:
         judge = ExactJudge if self.evaluator == "exact" else Judge
-        operators = list(filter(combines_numbers, self.operators(task)))
+        # Of the built-in operators, the agent has the paper's.
+        own = {op.name for op in attrs.evolve(self, space="builtin").operators(task)} - PAPER
+        operators = [
+            op for op in self.operators(task) if combines_numbers(op) and op.name not in own
+        ]
         bench = Workbench(attrs.evolve(self.narrowed(task), clock=task.clock.share(0.6)))
         return Process(judge(bench, self.max_features), operators, self.max_columns, task.seed)
 

@@ -11,6 +11,8 @@ from prepkit_fe.workbench import Workbench
 
 # A term's evidence is too low if it leaves almost no doubt about its rows, so then it is measured.
 DOUBTFUL_EVIDENCE, STEEP_LOGITS = 20, 3
+# A curve that may be noise would look like a find when tested on the same rows.
+SURE_EVIDENCE = 15
 SHORT_FORMULA = 40
 
 
@@ -65,7 +67,7 @@ class AdditiveStandIn(StandIn):
         shaped: dict[Node, Node] = {}
         for node in self.ranked():
             term = self.term(node)
-            if len(shaped) < most and term.knots is not None and self.worth[node] > 0:
+            if len(shaped) < most and term.knots is not None and self.worth[node] > SURE_EVIDENCE:
                 output = int((term.mass @ term.heights**2).argmax())
                 heights, line = term.heights[:, output], term.basis[:, 0]
                 bent = (heights @ line) ** 2 < 0.94 * (heights @ heights) * (line @ line)
