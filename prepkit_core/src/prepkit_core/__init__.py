@@ -9,8 +9,13 @@ _MODULES = {
     "arrays": "Array INPUT_BOUND bounded filled locate spread standardized",
     "cli.terminal": "progress_bar",
     "clock": "Clock",
+    "comparing.results": "Comparison",
+    "comparing.running": "compare",
     "errors": "OperatorError PrepkitError choose",
     "estimators": "PrepClassifier PrepRegressor PrepSearch",
+    "export.exporting": "Exporter",
+    "export.expressions": "Expression",
+    "export.program": "feature_expressions prediction_expressions",
     "files.outputs": "atomic_path refuse_overwrite",
     "files.reading": "read_frame",
     "models.losses": "outcomes output_count probabilities",
@@ -21,7 +26,7 @@ _MODULES = {
     "operators.calling": "apply_operator fit_operator",
     "operators.conformance": "check_operator",
     "operators.operator": "FitContext Operator State",
-    "operators.primitives": "is_missing level_index",
+    "operators.primitives": "is_missing level_index lookup",
     "operators.structural": "CURVE IDENTITY PICK WEIGHTED_SUM",
     "operators.tf_type": "TFType",
     "plugins.hooks": "hookimpl",
@@ -54,12 +59,18 @@ if TYPE_CHECKING:
     from prepkit_core.arrays import standardized as standardized
     from prepkit_core.cli.terminal import progress_bar as progress_bar
     from prepkit_core.clock import Clock as Clock
+    from prepkit_core.comparing.results import Comparison as Comparison
+    from prepkit_core.comparing.running import compare as compare
     from prepkit_core.errors import OperatorError as OperatorError
     from prepkit_core.errors import PrepkitError as PrepkitError
     from prepkit_core.errors import choose as choose
     from prepkit_core.estimators import PrepClassifier as PrepClassifier
     from prepkit_core.estimators import PrepRegressor as PrepRegressor
     from prepkit_core.estimators import PrepSearch as PrepSearch
+    from prepkit_core.export.exporting import Exporter as Exporter
+    from prepkit_core.export.expressions import Expression as Expression
+    from prepkit_core.export.program import feature_expressions as feature_expressions
+    from prepkit_core.export.program import prediction_expressions as prediction_expressions
     from prepkit_core.files.outputs import atomic_path as atomic_path
     from prepkit_core.files.outputs import refuse_overwrite as refuse_overwrite
     from prepkit_core.files.reading import read_frame as read_frame
@@ -81,6 +92,7 @@ if TYPE_CHECKING:
     from prepkit_core.operators.operator import State as State
     from prepkit_core.operators.primitives import is_missing as is_missing
     from prepkit_core.operators.primitives import level_index as level_index
+    from prepkit_core.operators.primitives import lookup as lookup
     from prepkit_core.operators.structural import CURVE as CURVE
     from prepkit_core.operators.structural import IDENTITY as IDENTITY
     from prepkit_core.operators.structural import PICK as PICK

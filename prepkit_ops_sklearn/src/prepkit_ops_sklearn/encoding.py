@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from prepkit_core import Array, FitContext, Kind, Operator, State, level_index, outcomes
+from prepkit_core import Array, FitContext, Kind, Operator, State, level_index, lookup, outcomes
 
 OTHER = "(other)"
 # With fewer levels than this, one-hot says all that a summary could.
@@ -73,7 +73,7 @@ class Lookup(Encoder):
 
     def transform(self, state: State, block: Array) -> Array:
         index = level_index(block, state["levels"])
-        return np.hstack([np.take(column, index) for column in state["values"].T])
+        return np.hstack([lookup(column, index) for column in state["values"].T])
 
 
 @attrs.frozen(kw_only=True)

@@ -7,6 +7,8 @@ rich, and the modules that need them, only inside the command.
 import click
 
 from prepkit_core.cli.apply import apply
+from prepkit_core.cli.compare import compare
+from prepkit_core.cli.export import export
 from prepkit_core.cli.fit import fit
 from prepkit_core.cli.group import PrepkitGroup
 from prepkit_core.cli.plugins import plugins
@@ -18,7 +20,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=PrepkitGroup,
-    commands=[fit, apply, predict, show, plugins],
+    commands=[fit, compare, apply, predict, show, export, plugins],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="prepkit-core", prog_name="prepkit")

@@ -53,15 +53,22 @@ class Trees:
         return ends.reshape(len(features), len(self.roots))
 
     def predict(self, features: Array) -> Array:
-        totals = np.empty((len(features), len(self.offset)))
         chunk = max(PATHS_AT_ONCE // len(self.roots), 1)
-        for start in range(0, len(features), chunk):
-            reached = self.values[self.leaves(features[start : start + chunk])]
-            by_output = reached.reshape(len(reached), -1, len(self.offset))
-            totals[start : start + chunk] = by_output.sum(axis=1) + self.offset
+        starts = range(0, max(len(features), 1), chunk)
+        totals = np.concatenate([self._totals(features[start : start + chunk]) for start in starts])
         if self.logits:
             return probabilities(totals)
         return totals[:, 0] if len(self.offset) == 1 else totals
+
+    def _totals(self, features: Array) -> Array:
+        if isinstance(features, np.ndarray):
+            reached = self.values[self.leaves(features)]
+        else:
+            reached = features.leaf_values(self)  # An export is tracing the model.
+        rounds = len(self.roots) * self.values.shape[1] // len(self.offset)
+        by_output = reached.reshape(len(reached), rounds, len(self.offset))
+        totals: Array = by_output.sum(axis=1) + self.offset
+        return totals
 
 
 def from_sklearn_trees(trees: list[Any], n_classes: int = 0, present: Any = None) -> Trees:

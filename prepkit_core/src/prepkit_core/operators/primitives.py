@@ -1,4 +1,4 @@
-"""The two primitives that NumPy lacks. Operators that use them can still be exported."""
+"""The primitives that NumPy lacks. Operators that use them can still be exported."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,12 @@ def level_index(block: Array, levels: Sequence[str | None]) -> Array:
     found = [positions.get(level, len(levels)) for level in [*present, None]]
     index: Array = np.array(found)[codes].reshape(block.shape)
     return index
+
+
+def lookup(table: Array, index: Array) -> Array:
+    """The table's entry at each index. `numpy.take` would hide the index from an export."""
+    entries: Array = table.take(index) if isinstance(index, np.ndarray) else index.lookup(table)
+    return entries
 
 
 def is_missing(block: Array) -> Array:

@@ -13,6 +13,7 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
+    from prepkit_core.export.exporting import Exporter
     from prepkit_core.models.protocol import EndModel
     from prepkit_core.operators.operator import Operator
     from prepkit_core.operators.tf_type import TFType
@@ -47,6 +48,12 @@ def prepkit_strategies() -> Mapping[str, Callable[..., Strategy]]:
 @hookspec
 def prepkit_models() -> Sequence[EndModel]:
     """End models, which users ask for by name or which adopt a user's own object."""
+    raise NotImplementedError
+
+
+@hookspec
+def prepkit_exporters() -> Mapping[str, Exporter]:
+    """Export formats by name."""
     raise NotImplementedError
 
 

@@ -15,6 +15,7 @@ from prepkit_core.operators.tf_type import TFType
 from prepkit_core.plugins.loading import Plugin, Plugins
 
 if TYPE_CHECKING:
+    from prepkit_core.export.exporting import Exporter
     from prepkit_core.models.protocol import EndModel
     from prepkit_core.search.strategy import Strategy
 
@@ -37,11 +38,13 @@ class Registry:
         self.construction: list[Operator] = []
         self.strategies: dict[str, Callable[..., Strategy]] = {}
         self.models: dict[str, EndModel] = {}
+        self.exporters: dict[str, Exporter] = {}
         self.origins: dict[tuple[str, str], Plugin] = {}
         self._collect("prepkit_tf_types", self._add_types)
         self._collect("prepkit_operators", self._add_operators)
         self._collect("prepkit_strategies", self._add_strategies)
         self._collect("prepkit_models", self._add_models)
+        self._collect("prepkit_exporters", self._add_exporters)
         for problem in self.plugins.problems if warn else ():
             logger.warning(problem)
 
@@ -106,6 +109,9 @@ class Registry:
 
     def _add_models(self, plugin: Plugin, models: Sequence[EndModel]) -> None:
         self.models |= {m.name: m for m in models if self._claim(plugin, "model", m.name)}
+
+    def _add_exporters(self, plugin: Plugin, named: Mapping[str, Exporter]) -> None:
+        self.exporters |= {n: e for n, e in named.items() if self._claim(plugin, "exporter", n)}
 
 
 @functools.cache

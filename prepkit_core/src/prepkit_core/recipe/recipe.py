@@ -74,6 +74,23 @@ class Recipe:
 
         save_recipe(self, Path(path), registry or default_registry())
 
+    def export(
+        self,
+        to: str,
+        path: str | PathLike[str] | None = None,
+        registry: Registry | None = None,
+        **options: Any,
+    ) -> str | bytes:
+        """The recipe as "sql", "onnx" or a plugin's format. With a path, it is also written."""
+        from prepkit_core.export.exporting import exported
+        from prepkit_core.files.outputs import atomic_path
+
+        content = exported(self, to, registry or default_registry(), **options)
+        if path is not None:
+            with atomic_path(Path(path)) as temporary:
+                temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+        return content
+
     @staticmethod
     def load(path: str | PathLike[str], registry: Registry | None = None) -> Recipe:
         """Read a saved recipe. No code in the file is run."""

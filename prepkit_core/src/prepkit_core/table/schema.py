@@ -43,7 +43,7 @@ class Schema:
         specs = [
             attrs.evolve(spec, labels=known_labels(columns[spec.name]))
             if spec.kind == "category"
-            else spec
+            else attrs.evolve(spec, flag=_is_flag(columns[spec.name]))
             for spec in specs
         ]
         table = Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
@@ -108,6 +108,11 @@ class Schema:
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"{type(error).__name__}: {error.args[0]!s:.200}"
             raise PrepkitError(f"The stored column types are not valid ({cause}).") from error
+
+
+def _is_flag(values: np.ndarray) -> bool:
+    sample = values[:: len(values) // 1_000 + 1]
+    return bool(((sample == 0) | (sample == 1) | np.isnan(sample)).all())
 
 
 def _frozen(value: Any) -> Any:

@@ -39,6 +39,7 @@ class ColumnSpec:
         date_format: A field order ("dmy", "mdy", "ymd") or a `strptime` format, if one is needed.
         lenient: Whether a cell that is no number or date is missing rather than an error.
         verbatim: Whether NA, None and the like are labels rather than missing.
+        flag: Whether it held only 0 and 1, which a database may store as truth values.
         labels: The labels seen at fit to which other spellings are matched.
     """
 
@@ -49,6 +50,7 @@ class ColumnSpec:
     date_format: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
     lenient: bool = attrs.field(default=False, validator=instance_of(bool))
     verbatim: bool = attrs.field(default=False, validator=instance_of(bool))
+    flag: bool = attrs.field(default=False, validator=instance_of(bool))
     labels: tuple[str, ...] = attrs.field(
         default=(), validator=deep_iterable(instance_of(str), instance_of(tuple)), repr=False
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from prepkit_core import Array, FitContext, Operator, State, as_operator, level_index
+from prepkit_core import Array, FitContext, Operator, State, as_operator, level_index, lookup
 
 DAY = 86_400
 MAX_LEVELS = 2_000
@@ -38,7 +38,7 @@ class Cross(Operator):
 
     def transform_many(self, state: State, blocks: Sequence[Array]) -> Array:
         index = level_index(self._codes(state, blocks), state["pairs"])
-        return np.take(np.array(state["names"], object), index)
+        return lookup(np.array(state["names"], object), index)
 
     def _codes(self, state: State, blocks: Sequence[Array]) -> Array:
         first = level_index(blocks[0], state["left"]) * (len(state["right"]) + 1)
@@ -59,7 +59,7 @@ class GroupMean(Operator):
         return {"levels": levels, "means": np.r_[means[:-1], overall]}
 
     def transform_many(self, state: State, blocks: Sequence[Array]) -> Array:
-        means: Array = np.take(state["means"], level_index(blocks[1], state["levels"]))
+        means: Array = lookup(state["means"], level_index(blocks[1], state["levels"]))
         return means
 
 
@@ -76,13 +76,7 @@ def days_between(later: Array, earlier: Array) -> Array:
 
 
 MIXED = [
-    Cross(
-        name="cross",
-        accepts=("category", "category"),
-        returns="category",
-        commutative=True,
-        fills=True,
-    ),
+    Cross(name="cross", accepts=("category", "category"), returns="category", fills=True),
     GroupMean(name="group-mean", accepts=("number", "category"), text="mean({0}, by={1})"),
     GroupDeviation(
         name="group-deviation", accepts=("number", "category"), text="{0} - mean({0}, by={1})"

@@ -1,0 +1,1 @@
+"""A recipe as expressions of a few primitives, and those in other languages."""
