@@ -1,0 +1,1 @@
+"""A recipe as one HTML page. `page` puts it together; only `sample` is needed while fitting."""

@@ -1,0 +1,63 @@
+"""A recipe's outputs, gathered by the column or the constructed value that they come from."""
+
+import os
+
+import attrs
+
+from prepkit_core.recipe import text
+from prepkit_core.recipe.graph import Graph, Output
+
+
+@attrs.frozen(eq=False)
+class Feature:
+    name: str
+    origin: int
+    """The step that all its outputs are functions of."""
+    outputs: list[Output]
+    places: list[int]
+    """Its columns of the recipe's matrix."""
+
+
+def origins(graph: Graph) -> list[int]:
+    """For each step, the last one on its path that reads a column or combines several.
+
+    Each part of a date is an origin too, since a month is no curve over time.
+    """
+    found: list[int] = []
+    for position, step in enumerate(graph.steps):
+        inputs = step.inputs[:1] if step.operator.reads_others else step.inputs
+        earlier = {found[i] for i in inputs}
+        takes_date_apart = step.operator.accepts == ("date",) and step.operator.returns != "date"
+        found.append(earlier.pop() if len(earlier) == 1 and not takes_date_apart else position)
+    return found
+
+
+def features_of(graph: Graph) -> list[Feature]:
+    origin_of = origins(graph)
+    features: dict[int, Feature] = {}
+    start = 0
+    for output in graph.outputs:
+        origin = origin_of[output.step]
+        if origin not in features:
+            features[origin] = Feature(graph.steps[origin].column or _stem(output), origin, [], [])
+        features[origin].outputs.append(output)
+        features[origin].places.extend(range(start, start + len(output.names)))
+        start += len(output.names)
+    return [feature for feature in features.values() if feature.places]
+
+
+def _stem(output: Output) -> str:
+    """The name of a block without the levels of its columns."""
+    shared = os.path.commonprefix(output.names)
+    return (shared.rpartition("=")[0] or shared) if len(output.names) > 1 else shared
+
+
+def in_words(graph: Graph, output: Output) -> tuple[str, str]:
+    """The output's name and its steps."""
+    return text.pipelines(attrs.evolve(graph, outputs=(output,))).popitem()
+
+
+def formula(graph: Graph, output: Output) -> str:
+    """The formula of the output's first column."""
+    first = Output(output.step, output.names[:1])
+    return text.formulas(attrs.evolve(graph, outputs=(first,))).popitem()[1]
