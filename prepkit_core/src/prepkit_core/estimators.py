@@ -1,8 +1,11 @@
 """The scikit-learn estimators."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,9 +15,12 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from prepkit_core.arrays import Array
+from prepkit_core.checkpoints.journal import stored_seed
+from prepkit_core.cli.terminal import progress_bar
 from prepkit_core.clock import Clock
 from prepkit_core.errors import PrepkitError
 from prepkit_core.frames import like_input
+from prepkit_core.interrupting import ctrl_c_is_free, interruptible
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.recipe.plan import unique_name
@@ -22,6 +28,7 @@ from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.search import splits
 from prepkit_core.search.run import Run
 from prepkit_core.search.settings import DEFAULT_STRATEGY, Problem, Settings, seed_of
+from prepkit_core.search.task import Progress, no_progress
 
 
 class _Prep(BaseEstimator):  # type: ignore[misc]
@@ -39,6 +46,8 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         "task": [StrOptions({"classification", "regression"}), None],
         "random_state": ["random_state"],
         "n_jobs": [Integral, None],
+        "checkpoint": [str, PathLike, None],
+        "verbose": ["verbose"],
         "registry": [Registry, None],
     }
     _fits_model: ClassVar[bool] = True
@@ -58,6 +67,8 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         task: str | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        verbose: bool = False,
         registry: Registry | None = None,
     ) -> None:
         self.strategy = strategy
@@ -71,6 +82,8 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         self.task = task
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.checkpoint = checkpoint
+        self.verbose = verbose
         self.registry = registry
 
     def fit(
@@ -117,25 +130,38 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
         )
         if X_val is not None:
             problem = problem.validated_by(X_val, y_val)
-        settings = Settings(
-            strategy=self.strategy,
-            strategy_params=self.strategy_params or {},
-            model=self.model,
-            scoring=self.scoring,
-            cv=self.cv if splits.is_automatic(self.cv) else None,
-            holdout=self.holdout,
-            seed=seed_of(self.random_state),
-            n_jobs=self.n_jobs,
-            fit_model=self._fits_model,
-            registry=self.registry or default_registry(),
-        )
-        self.recipe_, features = Run(problem, settings, clock).finish()
+        with (
+            progress_bar() if self.verbose else contextlib.nullcontext(no_progress) as progress,
+            interruptible(clock) if ctrl_c_is_free() else contextlib.nullcontext(),
+        ):
+            self.recipe_, features = Run(problem, self._settings(progress), clock).finish()
         self.n_features_in_ = len(problem.schema.columns)
         if problem.schema.named and all(
             isinstance(name, str) for name in getattr(X, "columns", [0])
         ):
             self.feature_names_in_ = np.array(list(X.columns), dtype=object)
         return problem, features
+
+    def _settings(self, progress: Progress) -> Settings:
+        checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
+        random_state = self.random_state
+        if random_state is None and checkpoint:
+            random_state = stored_seed(checkpoint)
+        return Settings(
+            strategy=self.strategy,
+            strategy_params=self.strategy_params or {},
+            model=self.model,
+            scoring=self.scoring,
+            cv=self.cv if splits.is_automatic(self.cv) else None,
+            holdout=self.holdout,
+            time_limit=self.time_limit,
+            seed=seed_of(random_state),
+            n_jobs=self.n_jobs,
+            checkpoint=checkpoint,
+            fit_model=self._fits_model,
+            progress=progress,
+            registry=self.registry or default_registry(),
+        )
 
     def _task(self) -> str | None:
         return self.task or (

@@ -34,7 +34,8 @@ class Scores:
         best: Sequence[Node] = originals
         for place, option in enumerate(options):
             task.progress("confirming with the model", place / (place + 1))
-            if clock.expired():
+            # After Ctrl-C the likeliest option is still scored, or the search would be lost.
+            if (clock if place else clock.uninterrupted()).expired():
                 break
             if option and task.improves(self(option), self(best), errors=0):
                 best = option

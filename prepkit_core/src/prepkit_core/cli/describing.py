@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from prepkit_core.cli.terminal import counted, say, section
 from prepkit_core.table.names import listing
@@ -46,6 +48,18 @@ def describe_recipe(recipe: Recipe, limit: int | None = None) -> None:
         shown["..."] = f"and {hidden:,} more, which `prepkit show` lists"
     section("Pipelines", shown)
     say(*recipe.summary.lines())
+
+
+def recipe_facts(recipe: Recipe) -> dict[str, Any]:
+    """What `--json` prints."""
+    facts = attrs.asdict(recipe.summary)
+    if recipe.summary.holdout:
+        facts["holdout"]["gain"] = recipe.summary.holdout.gain
+    return facts | {
+        "classes": recipe.classes,
+        "pipelines": recipe.pipelines(),
+        "formulas": recipe.formulas(),
+    }
 
 
 def _some(names: list[str]) -> str:

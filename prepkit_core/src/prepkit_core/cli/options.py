@@ -1,8 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+
+Command = Callable[..., Any]
 
 # Reading and writing check their own paths, with better messages.
 PATH = click.Path(path_type=Path, readable=False)
@@ -25,4 +29,57 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     help="The encoding of DATA, if it is not UTF-8, UTF-16 or Windows-1252.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+# All but `task` and `encoding` are the arguments of `Roles.named`.
+problem_options = _together(
+    click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
+    click.option("--drop", multiple=True, metavar="COLUMN", help="Not a feature. Repeatable."),
+    click.option(
+        "--type",
+        "types",
+        multiple=True,
+        metavar="COLUMN=KIND",
+        help="number, category or date, or one with a rule, such as date:dmy. Repeatable.",
+    ),
+    click.option("--group", metavar="COLUMN", help="Keep each group on one side of every split."),
+    click.option("--time", metavar="COLUMN", help="Validate and score on the latest rows."),
+    click.option("--weight", metavar="COLUMN", help="How much each row counts."),
+    click.option(
+        "--task", type=click.Choice(["classification", "regression"]), help="Inferred if not given."
+    ),
+    encoding_option,
+)
+search_options = _together(
+    click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="A strategy parameter, such as space=paper or pin.outliers=iqr-2. Repeatable.",
+    ),
+    click.option(
+        "--model", default="linear", show_default=True, metavar="NAME", help="The end model."
+    ),
+    click.option(
+        "--metric", metavar="NAME", help="A scikit-learn scorer.  [default: accuracy or r2]"
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**31 - 1),
+        default=0,
+        metavar="N",
+        help="The same seed gives the same result.  [default: 0]",
+    ),
 )

@@ -6,18 +6,34 @@ from typing import cast
 import click
 
 from prepkit_core.cli.group import PrepkitGroup
-from prepkit_core.cli.terminal import say, section
+from prepkit_core.cli.options import json_option
+from prepkit_core.cli.terminal import print_json, say, section
 
 
 @click.command()
+@json_option
 @click.pass_context
-def plugins(ctx: click.Context) -> None:
+def plugins(ctx: click.Context, as_json: bool) -> None:
     """List what plugins bring, and any that are broken."""
     from prepkit_core.plugins.registry import Registry
 
     registry = Registry(warn=False)
     found = registry.plugins
     commands = cast(PrepkitGroup, ctx.find_root().command).plugin_commands(found)
+    if as_json:
+        facts = {
+            "plugins": {
+                p.name: {"distribution": p.distribution, "version": p.version} for p in found.loaded
+            },
+            "provided": [
+                {"kind": what, "name": name, "plugin": plugin.name}
+                for (what, name), plugin in registry.origins.items()
+            ],
+            "commands": list(commands),
+            "problems": found.problems,
+        }
+        print_json(facts)
+        return
 
     def credited(what: str, name: str) -> str:
         origin = registry.origins[what, name]

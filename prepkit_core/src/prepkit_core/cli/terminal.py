@@ -1,10 +1,12 @@
 """All that reaches the terminal. Text from a user's file is shown, never obeyed."""
 
 import contextlib
+import json
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import click
 
@@ -22,12 +24,24 @@ def printable(text: str) -> str:
 
 def say(*lines: str) -> None:
     for line in lines:
-        click.echo(printable(line))
+        click.echo(printable(line), err=_output_is_json())
+
+
+def print_json(value: Any) -> None:
+    """Strict JSON, in which a number that is not finite is null."""
+    loose = json.dumps(value, default=lambda array: array.tolist())
+    click.echo(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2))
+
+
+def _output_is_json() -> bool:
+    """Then words go to standard error."""
+    context = click.get_current_context(silent=True)
+    return bool(context and context.params.get("as_json"))
 
 
 def section(title: str, entries: Mapping[str, str]) -> None:
     """A title, then one line for each name, then a blank line."""
-    click.secho(printable(title), bold=True)
+    click.secho(printable(title), bold=True, err=_output_is_json())
     width = max((len(name) for name in entries if len(name) <= _WIDEST_ALIGNED_NAME), default=0)
     say(*(f"  {name:<{width}}  {text}".rstrip() for name, text in entries.items()), "")
 

@@ -89,3 +89,4 @@ def _grow(model: Any, size_parameter: str, size: int, features: Array, training:
         each = (time.monotonic() - started) / (wanted - grown)
         grown = wanted
         wanted = int(min(size, grown + 0.8 * training.clock.remaining() / max(each, 1e-9)))
+    training.clock.cuts.count += grown < size

@@ -6,10 +6,11 @@ from typing import Any
 
 import attrs
 import numpy as np
-import scipy.special
 from threadpoolctl import threadpool_limits
 
 from prepkit_core.arrays import Array
+from prepkit_core.checkpoints.fingerprint import fingerprint
+from prepkit_core.checkpoints.journal import Journal
 from prepkit_core.clock import Clock
 from prepkit_core.errors import OperatorError, PrepkitError
 from prepkit_core.models.protocol import EndModel, Predictor, Training
@@ -21,7 +22,7 @@ from prepkit_core.rows import Rows
 from prepkit_core.search import splits as splitting
 from prepkit_core.search.chain import search_chain
 from prepkit_core.search.leaks import suspected_leaks
-from prepkit_core.search.scoring import Metric
+from prepkit_core.search.scoring import Metric, margin
 from prepkit_core.search.settings import Problem, Settings
 from prepkit_core.search.space import Space
 from prepkit_core.search.strategy import build_chain, default_chain
@@ -35,6 +36,7 @@ MAX_SEARCH_CELLS = 10_000_000
 TIMING_ROWS = 2_000
 # Past the deadline, an end model still gets this long: an untrained one is of no use.
 LEAST_FIT_SECONDS = 0.15
+INTERRUPTED = "The search was interrupted."
 TOO_FEW_ROWS = "Too few rows or groups to validate a search, so this is the default pipeline."
 
 
@@ -54,17 +56,28 @@ class Run:
         self.metric = Metric.of(settings.scoring, self.rows.target.n_classes > 0)
         self.notes = list(problem.notes)
         self.kept, self.held = self._hold_out()
+        self.journal: Journal | None = None
 
     def finish(self) -> tuple[Recipe, Array]:
         """The recipe, and its cross-fitted output on the rows that were fitted."""
         # One BLAS thread, so that results do not depend on the number of cores.
         with threadpool_limits(1, user_api="blas"):
             task = self.task()
+            # Opened once the settings have passed their checks, so that a typo claims no folder.
+            self.journal = self._open_journal()
+            task = attrs.evolve(task, journal=self.journal)
             while True:
                 try:
                     return self._attempt(task)
                 except OperatorError as error:
                     task = self._without(task, error)
+
+    def _open_journal(self) -> Journal | None:
+        settings = self.settings
+        if settings.checkpoint is None:
+            return None
+        identity = fingerprint(self.problem, settings, self.chain)
+        return Journal.open(settings.checkpoint, identity, settings.seed, settings.registry)
 
     def _attempt(self, task: Task) -> tuple[Recipe, Array]:
         default = task.default_plan()
@@ -73,6 +86,11 @@ class Run:
         else:
             chain = default_chain(self.settings.strategy_params, self.settings.registry)
             found = attrs.evolve(search_chain(chain, task), notes=[TOO_FEW_ROWS])
+        if self.clock.interrupted.is_set():
+            found = attrs.evolve(found, notes=[*found.notes, INTERRUPTED])
+        if self.journal and self.journal.reused:
+            logger.info("Reused %d steps from %s.", self.journal.reused, self.journal.folder)
+        logger.info("Fitting the recipe on %d rows.", len(self.rows))
         holdout = self._score_held_out(found.plan, default) if len(self.held) else None
         self.settings.progress("fitting on all rows", 0.0)
         graph, features, predictor = self._fit(
@@ -219,8 +237,8 @@ class Run:
                 f"The held-out rows have too few classes or groups for {self.metric.name}."
             )
             return None
-        margin = float(scipy.special.stdtrit(freedom, 0.975)) * error
+        reach = margin(error, freedom)
         before = self.metric.score(old, held)
         return Holdout(
-            self.metric.name, len(held), before, before + gain, gain - margin, gain + margin
+            self.metric.name, len(held), before, before + gain, gain - reach, gain + reach
         )

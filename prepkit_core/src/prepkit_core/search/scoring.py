@@ -1,10 +1,12 @@
 """Scores, and whether the difference between two of them is more than noise."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
+import scipy.special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
@@ -99,10 +101,20 @@ class Metric:
             part = rows.take(index)
             return self.score(new[index], part) - self.score(old[index], part)
 
-        parts = attrs.evolve(rows, times=None).folds(JACKKNIFE_PARTS, seed=0)
-        gains = [g for kept, _ in parts if len(kept) and np.isfinite(g := gain_on(kept))]
-        error = np.sqrt((len(gains) - 1) * np.var(gains)) if len(gains) > 1 else np.inf
-        return gain_on(np.arange(len(rows))), float(error), max(len(gains) - 1, 1)
+        return jackknife(gain_on, rows)
+
+
+def jackknife(statistic: Callable[[Array], float], rows: Rows) -> tuple[float, float, int]:
+    """A statistic of row positions, its standard error and its degrees of freedom."""
+    parts = attrs.evolve(rows, times=None).folds(JACKKNIFE_PARTS, seed=0)
+    values = [v for kept, _ in parts if len(kept) and np.isfinite(v := statistic(kept))]
+    error = np.sqrt((len(values) - 1) * np.var(values)) if len(values) > 1 else np.inf
+    return statistic(np.arange(len(rows))), float(error), max(len(values) - 1, 1)
+
+
+def margin(error: float, freedom: int) -> float:
+    """Half the width of a 95% interval."""
+    return float(scipy.special.stdtrit(freedom, 0.975)) * error
 
 
 def mean_and_error(values: Array, rows: Rows) -> tuple[float, float]:

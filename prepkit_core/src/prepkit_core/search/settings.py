@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -33,6 +34,7 @@ class Settings:
     time_limit: float | None = None
     seed: int = 0
     n_jobs: int | None = None
+    checkpoint: Path | None = None
     fit_model: bool = True
     progress: Progress = no_progress
     registry: Registry = attrs.Factory(default_registry)
@@ -119,6 +121,13 @@ class Problem:
             interchangeable=groups is None and times is None and splitting.is_random(cv),
             target_name=str(getattr(y, "name", None) or ""),
             notes=[f"{missing:,} rows have no target and were left out."] if missing else [],
+        )
+
+    def only_rows(self, index: Array) -> "Problem":
+        """These positions of `rows` with no trace of the others, to be split automatically."""
+        rows = self.rows.take(index)
+        return attrs.evolve(
+            self, table=rows.table, rows=rows, used=np.arange(len(rows)), splits=None
         )
 
     def on_all_rows(self, graph: Graph, features: Array) -> Array:

@@ -24,14 +24,16 @@ def is_random(cv: Any) -> bool:
     return is_automatic(cv) or (kind in ("KFold", "ShuffleSplit") and getattr(cv, "shuffle", True))
 
 
-def automatic_splits(rows: Rows, cv: float | None, seed: int) -> list[Split]:
+def automatic_splits(rows: Rows, cv: float | None, seed: int, name: str = "cv") -> list[Split]:
     """`cv` is a number of folds or the share of rows in one validation split."""
     if cv is None:
         cv = 1 / FOLDS if len(rows) >= ROWS_FOR_ONE_SPLIT or rows.times is not None else FOLDS
     if 0 < cv < 1:
         return usable(rows.splits(rows.positions(seed), 1 - cv, 1))
     if cv < 2 or cv % 1:
-        raise PrepkitError(f"cv must be a share between 0 and 1, or at least 2 folds, not {cv}.")
+        raise PrepkitError(
+            f"{name} must be a share between 0 and 1, or at least 2 folds, not {cv}."
+        )
     return usable(rows.folds(min(int(cv) + (rows.times is not None), len(rows)), seed))
 
 

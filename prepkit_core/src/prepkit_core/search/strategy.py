@@ -44,6 +44,12 @@ def names(value: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(value.split(",") if isinstance(value, str) else value)
 
 
+def parameter_keys(name: str, registry: Registry) -> dict[str, str]:
+    """The keys that reach a strategy, and the parameter that each one sets."""
+    accepted = inspect.signature(choose("strategy", name, registry.strategies)).parameters
+    return {key: key for key in accepted} | {f"{name}.{key}": key for key in accepted}
+
+
 def build_chain(
     strategies: str | Sequence[str], parameters: Mapping[str, Any], registry: Registry
 ) -> dict[str, Strategy]:
@@ -54,9 +60,8 @@ def build_chain(
     chain: dict[str, Strategy] = {}
     known: dict[str, None] = {}
     for place, name in enumerate(listed):
-        factory = choose("strategy", name, registry.strategies)
-        accepted = list(inspect.signature(factory).parameters)
-        keys = {key: key for key in accepted} | {f"{name}.{key}": key for key in accepted}
+        keys = parameter_keys(name, registry)
+        factory = registry.strategies[name]
         known |= dict.fromkeys(key for key in keys if "." not in key or key in parameters)
         arguments = {keys[key]: parameters[key] for key in keys if key in parameters}
         try:
@@ -70,6 +75,6 @@ def build_chain(
 
 def default_chain(parameters: Mapping[str, Any], registry: Registry) -> dict[str, Strategy]:
     """The strategy that searches nothing, still bound by what the user pinned or forbade."""
-    accepted = inspect.signature(choose("strategy", "default", registry.strategies)).parameters
+    accepted = parameter_keys("default", registry)
     plain = {key.rpartition(".")[2]: value for key, value in parameters.items()}
     return build_chain("default", {key: plain[key] for key in accepted if key in plain}, registry)

@@ -20,6 +20,7 @@ from prepkit_core.search.space import Space
 
 # Loading a recipe imports this module through the strategies, and must not wait for scikit-learn.
 if TYPE_CHECKING:
+    from prepkit_core.checkpoints.journal import Journal
     from prepkit_core.search.scoring import Metric
 
 T = TypeVar("T")
@@ -62,6 +63,7 @@ class Task:
     """Operators that misbehaved in this run."""
     refits: float = 1.0
     """The rows that the run fits after the search, as a multiple of a split's training rows."""
+    journal: "Journal | None" = None
     _fitters: dict[int, Fitter] = attrs.Factory(dict)
 
     @functools.cached_property
@@ -131,11 +133,34 @@ class Task:
 
     def evaluate_matrices(self, matrix_of: Callable[[int], Array]) -> Evaluation:
         """`evaluate`, for features that differ from split to split."""
-        jobs = (
-            (self.model, matrix_of(split), train, scored, self.training(train))
-            for split, (train, scored) in enumerate(self.splits)
+        matrices: Iterable[Array] = map(matrix_of, range(len(self.splits)))
+        if self.journal is not None:
+            matrices = list(matrices)  # They name the step. Otherwise, few are held at a time.
+        # A fit that Ctrl-C cut short would make the best candidate so far look poor.
+        patient = attrs.evolve(self, clock=self.clock.uninterrupted())
+
+        def predict() -> Array:
+            jobs = (
+                (self.model, matrix, train, scored, patient.training(train))
+                for matrix, (train, scored) in zip(matrices, self.splits, strict=True)
+            )
+            return np.concatenate(self.map(_fit_and_predict, jobs))
+
+        return self.evaluation(self.remembered("evaluation", predict, matrices))
+
+    def remembered(self, name: str, compute: Callable[[], T], *inputs: Any) -> T:
+        """`compute()`, or what it gave an earlier run with the same checkpoint.
+
+        `inputs` are all that it depends on besides this task. It may return JSON values, tuples,
+        arrays, nodes and trials, and must change nothing that later steps read.
+        """
+        if self.journal is None:
+            return compute()
+        space = [(t.name, t.default, [op.name for op in t.operators]) for t in self.space.types]
+        own = [self.rows.target, self.splits, self.columns, self.model.name, self.seed]
+        return self.journal.remembered(
+            [name, inputs, own, space, self.set_aside], compute, self.clock
         )
-        return self.evaluation(np.concatenate(self.map(_fit_and_predict, jobs)))
 
     def evaluation(self, predicted: Array) -> Evaluation:
         losses = self.losses(predicted, self.scored)

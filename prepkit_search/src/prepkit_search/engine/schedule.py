@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import attrs
 import torch
 
 from prepkit_core import IDENTITY, Plan, Task, Trial
@@ -17,19 +16,12 @@ from prepkit_search.parameters import EngineParameters
 SIMPLICITY_BUDGET = 0.005
 
 
-@attrs.frozen
-class Outcome:
-    plan: Plan
-    history: list[Trial]
-    details: dict[str, Any]
-
-
 class Engine:
     def __init__(self, task: Task, parameters: EngineParameters, flexible: bool) -> None:
         self.task, self.parameters = task, parameters
         self.features = Features(task, Candidates(task), parameters, flexible)
 
-    def search(self, attempt: int) -> Outcome:
+    def search(self, attempt: int) -> tuple[Plan, list[Trial], dict[str, Any]]:
         """One descent from the default pipeline. Attempts differ in their batches."""
         with one_thread():
             self.features.reset()
@@ -48,7 +40,7 @@ class Engine:
                     relaxation.prune(keep)
                     loop.descend(f"{keep} per step", share, settle=keep == most)
                 simplify(loop, relaxation)
-            return Outcome(self.features.plan(), loop.history, details)
+            return self.features.plan(), loop.history, details
 
 
 def simplify(loop: BilevelSearch, relaxation: Relaxation) -> None:

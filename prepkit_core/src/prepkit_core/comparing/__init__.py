@@ -1,0 +1,1 @@
+"""Several strategies and plain boosting, scored on the same splits."""
