@@ -109,6 +109,11 @@ class Recipe:
     def __repr__(self) -> str:
         return f"<Recipe: {len(self.graph.columns)} columns in, {len(self.graph.names)} out>"
 
+    def _repr_html_(self) -> str:
+        from prepkit_core.report.page import framed, render
+
+        return framed(render(self))
+
     def __str__(self) -> str:
         steps = [f"{name}: {words}" for name, words in self.pipelines().items()]
         return "\n".join([*steps, "", *self.summary.lines()])

@@ -38,7 +38,7 @@ class Card:
     pipelines: list[Pipeline]
     before: Histogram | Levels | None = None
     after: Histogram | Levels | None = None
-    """Of the first output."""
+    """Of the first output. None if that is the only one and repeats its input."""
     curves: Curves | None = None
 
 
@@ -96,6 +96,8 @@ def _with_charts(card: Card, origin: Array | None, blocks: list[Array]) -> Card:
         return attrs.evolve(card, after=after)
     if origin.dtype == object:
         return attrs.evolve(card, before=levels(origin), after=after)
+    if len(blocks) == 1 and np.array_equal(blocks[0], origin[:, None], equal_nan=True):
+        return attrs.evolve(card, before=after)
     single = {number: block[:, 0] for number, block in enumerate(blocks) if block.shape[1] == 1}
     return attrs.evolve(card, before=histogram(origin), after=after, curves=curves(origin, single))
 
