@@ -67,6 +67,13 @@ def test_the_policy_is_in_its_wheel(wheels, repository):
         assert wheel.read(policy) == (repository / "prepkit_fe/src" / policy).read_bytes()
 
 
+def test_the_report_templates_are_in_their_wheel(wheels):
+    (built,) = wheels.glob("prepkit_core-*.whl")
+    with zipfile.ZipFile(built) as wheel:
+        names = {Path(name).name for name in wheel.namelist() if "report/templates/" in name}
+    assert names == {"page.html", "parts.html", "style.css"}
+
+
 def test_flex_searches_and_orders_a_plugin_once_pip_has_installed_it(
     environment, wheels, repository
 ):

@@ -7,6 +7,7 @@ import numpy as np
 
 from prepkit_core.arrays import Array
 from prepkit_core.operators.structural import CURVE
+from prepkit_core.recipe.fitting import input_block
 from prepkit_core.recipe.graph import Graph, Output
 from prepkit_core.report.features import Feature, formula, in_words
 from prepkit_core.report.miniatures import (
@@ -51,7 +52,7 @@ def cards(graph: Graph, features: Sequence[Feature], table: Table | None) -> lis
 
     def values(step: int) -> Array | None:
         if (column := graph.steps[step].column) is not None:
-            return table.columns[column]
+            return input_block(table, column)[:, 0]
         return matrix[:, extended.places[step][0].start] if step in made else None
 
     return [
@@ -65,7 +66,7 @@ def cards(graph: Graph, features: Sequence[Feature], table: Table | None) -> lis
 
 
 def _shown(feature: Feature) -> list[Output]:
-    return [output for output in feature.outputs if output.names][:MOST_OUTPUTS]
+    return feature.outputs[:MOST_OUTPUTS]
 
 
 def _is_made_number(graph: Graph, position: int) -> bool:

@@ -1,7 +1,5 @@
 """A recipe's outputs, gathered by the column or the constructed value that they come from."""
 
-import os
-
 import attrs
 
 from prepkit_core.recipe import text
@@ -36,20 +34,20 @@ def features_of(graph: Graph) -> list[Feature]:
     origin_of = origins(graph)
     features: dict[int, Feature] = {}
     start = 0
-    for output in graph.outputs:
+    for output in (output for output in graph.outputs if output.names):
         origin = origin_of[output.step]
         if origin not in features:
             features[origin] = Feature(graph.steps[origin].column or _stem(output), origin, [], [])
         features[origin].outputs.append(output)
         features[origin].places.extend(range(start, start + len(output.names)))
         start += len(output.names)
-    return [feature for feature in features.values() if feature.places]
+    return list(features.values())
 
 
 def _stem(output: Output) -> str:
     """The name of a block without the levels of its columns."""
-    shared = os.path.commonprefix(output.names)
-    return (shared.rpartition("=")[0] or shared) if len(output.names) > 1 else shared
+    first, *others = output.names
+    return (first.rpartition("=")[0] or first) if others else first
 
 
 def in_words(graph: Graph, output: Output) -> tuple[str, str]:
