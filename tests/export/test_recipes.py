@@ -85,16 +85,21 @@ def test_names_and_levels_stay_text(run, engine):
     assert run(recipe, X, predict=True).iloc[:, 0].tolist() == recipe.predict(X).tolist()
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "sqlite", "postgres"])
-def test_a_database_may_type_and_spell_categories_its_own_way(run):
+def test_an_engine_may_type_and_spell_categories_its_own_way(run, engine):
     X = pd.DataFrame({"code": ["1", "2", "3"] * 9, "ok": ["True", "False", "True"] * 9})
-    X["city"], X["n"] = ["Oslo", "Lima", "Lima"] * 9, np.arange(27)
+    X["city"], X["n"] = ["Oslo", "La Paz", "La Paz"] * 9, np.arange(27)
     recipe = PrepSearch("default").fit(X.astype({"code": "category"}), np.arange(27) % 2).recipe_
     stored = X.assign(code=X["code"].astype(float), ok=X["ok"] == "True", id=np.arange(27) + 5)
-    stored["city"] = " " + X["city"].str.upper()
-    result = run(recipe, stored, keep=["id"])
-    assert result.pop("id").tolist() == stored["id"].tolist()
+    stored["city"] = " " + X["city"].str.upper() + " "
+    result = run(recipe, stored, **({} if engine == "onnx" else {"keep": ["id"]}))
+    assert engine == "onnx" or result.pop("id").tolist() == stored["id"].tolist()
     assert_close(result, recipe.transform(X))
+
+
+def test_a_batch_may_hold_only_blank_categories(run):
+    recipe, X = fitted("linear", 0)
+    X = X[:2].assign(city=["", "  "])
+    assert_close(run(recipe, X), recipe.transform(X))
 
 
 def test_blank_text_in_sqlite_is_a_gap_and_not_zero():

@@ -60,6 +60,7 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
         },
     )
     section("Models", {credited("model", name): "" for name in registry.models})
+    section("Export formats", {credited("exporter", name): "" for name in registry.exporters})
     if commands:
         section("Commands", {n: command.get_short_help_str(80) for n, command in commands.items()})
     if found.problems:

@@ -7,7 +7,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from prepkit_core.arrays import INPUT_BOUND
 from prepkit_core.export.expressions import Expression, slopes, sort_of
-from prepkit_core.table.cells import MISSING_LABELS
+from prepkit_core.table.spec import ColumnSpec
 
 _SAME = {
     **{
@@ -44,10 +44,10 @@ class OnnxGraph:
     def name(self, value: Any) -> str:
         return self.names[value] if isinstance(value, Expression) else self.constant(value)
 
-    def input(self, spec: Any) -> str:
+    def input(self, spec: ColumnSpec) -> str:
         kind = TensorProto.STRING if spec.kind == "category" else TensorProto.DOUBLE
         self.inputs[spec.name] = helper.make_tensor_value_info(spec.name, kind, ["rows"])
-        return str(spec.name)
+        return spec.name
 
     def matrix(self, values: list[Any], out: str = "") -> str:
         rows = self.node("Shape", next(iter(self.inputs)))
@@ -79,18 +79,35 @@ class OnnxGraph:
                 return self._curve(first, *value.data)
         return self.node(_SAME[value.primitive], first, *others)
 
-    def _read(self, spec: Any) -> str:
+    def _read(self, spec: ColumnSpec) -> str:
         source = self.input(spec)
         if spec.kind == "category":
-            blanks = [""] if spec.verbatim else sorted(MISSING_LABELS)
-            blank = self.node(
-                "Less", self._level(source, blanks, True), self.constant(len(blanks), float)
-            )
-            return self.node("Where", blank, self.constant(""), source)
+            return self._label(source, spec)
         raised = self.node("Max", source, self.constant(-INPUT_BOUND))
         clipped = self.node("Min", raised, self.constant(INPUT_BOUND))
         finite = self.node("Less", self.node("Abs", source), self.constant(np.inf))
         return self.node("Where", finite, clipped, self.constant(np.nan))
+
+    def _label(self, source: str, spec: ColumnSpec) -> str:
+        # Splitting nothing off strips the spaces. It gives no column at all if every cell is blank.
+        split = f"{self.prefix}s{len(self.nodes)}"
+        self.nodes.append(
+            helper.make_node("StringSplit", [source], [split, f"{split}n"], maxsplit=0)
+        )
+        padded = self.node("Concat", split, self._upright(source), axis=1)
+        text = self.node("Gather", padded, self.constant(0), axis=1)
+        known = {
+            spelt: label
+            for lower, label in spec.spellings().items()
+            for spelt in (lower, lower.upper(), lower.title())
+        }
+        known |= dict.fromkeys(spec.blanks, "")
+        index = self._level(text, list(known), True)
+        labels = self._take([*known.values(), ""], self.node("Cast", index, to=TensorProto.INT64))
+        listed = self.node("Less", index, self.constant(len(known), float))
+        text = self.node("Where", listed, labels, text)
+        blank = self.node("Equal", f"{split}n", self.constant(0))
+        return self.node("Where", blank, self.constant(""), text)
 
     def _missing(self, value: Any) -> str:
         if sort_of(value) == "text":

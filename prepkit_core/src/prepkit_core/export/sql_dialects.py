@@ -10,7 +10,6 @@ from sqlglot import exp
 
 from prepkit_core.arrays import INPUT_BOUND
 from prepkit_core.errors import PrepkitError
-from prepkit_core.table.cells import MISSING_LABELS
 from prepkit_core.table.spec import ColumnSpec
 
 Sql = Any
@@ -107,12 +106,8 @@ def _text(source: Sql) -> Sql:
 
 def _label(source: Sql, spec: ColumnSpec) -> Sql:
     text = _text(source)
-    spellings = {label.lower(): label for label in spec.labels}
-    spellings |= {f"{label}.0": label for label in spec.labels if label.lstrip("-").isdigit()}
-    if set(spec.labels) <= {"True", "False"}:
-        spellings |= {"1": "True", "0": "False"}
-    matches = [(literal(spelling), literal(label)) for spelling, label in spellings.items()]
-    blanks = [literal(blank) for blank in ([""] if spec.verbatim else sorted(MISSING_LABELS))]
+    matches = [(literal(spelt), literal(label)) for spelt, label in spec.spellings().items()]
+    blanks = list(map(literal, spec.blanks))
     return case(
         [(exp.In(this=text.copy(), expressions=blanks), exp.Null())],
         case(matches, text, subject=call("LOWER", text.copy())),

@@ -10,6 +10,7 @@ from attrs.validators import deep_iterable, in_, instance_of, optional
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import (
+    MISSING_LABELS,
     Cells,
     as_text,
     factorize,
@@ -80,6 +81,18 @@ class ColumnSpec:
             values = self._read_spelled(cells)
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if infinite.any() else values
+
+    @property
+    def blanks(self) -> list[str]:
+        """The text that stands for a missing category."""
+        return [""] if self.verbatim else sorted(MISSING_LABELS)
+
+    def spellings(self) -> dict[str, str]:
+        """The labels, by what other programs may write for them, in lower case."""
+        spellings = {label.lower(): label for label in self.labels}
+        spellings |= {f"{label}.0": label for label in self.labels if label.lstrip("-").isdigit()}
+        truths = set(self.labels) <= {"True", "False"}
+        return spellings | ({"1": "True", "0": "False"} if truths else {})
 
     def stray_cell_error(self, cell: object) -> PrepkitError:
         """The error for a cell that is not of this column's kind."""
