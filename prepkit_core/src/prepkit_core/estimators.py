@@ -25,6 +25,7 @@ from prepkit_core.models.estimator import from_estimator
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.recipe.plan import unique_name
 from prepkit_core.recipe.recipe import Recipe
+from prepkit_core.report.sample import Sample
 from prepkit_core.search import splits
 from prepkit_core.search.run import Run
 from prepkit_core.search.settings import DEFAULT_STRATEGY, Problem, Settings, seed_of
@@ -52,6 +53,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
     }
     _fits_model: ClassVar[bool] = True
     recipe_: Recipe
+    _sample: Sample | None = None
 
     def __init__(
         self,
@@ -110,7 +112,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Problem, Array]:
         self._validate_params()
         clock = Clock.after(self.time_limit)
-        for name in ("recipe_", "feature_names_in_"):
+        for name in ("recipe_", "feature_names_in_", "_sample"):
             self.__dict__.pop(name, None)
         if self.task not in (None, self._task()):
             raise PrepkitError(f"{type(self).__name__} cannot take task={self.task!r}.")
@@ -134,7 +136,9 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             progress_bar() if self.verbose else contextlib.nullcontext(no_progress) as progress,
             interruptible(clock) if ctrl_c_is_free() else contextlib.nullcontext(),
         ):
-            self.recipe_, features = Run(problem, self._settings(progress), clock).finish()
+            run = Run(problem, self._settings(progress), clock)
+            self.recipe_, features = run.finish()
+        self._sample = Sample.of(problem.rows, features, run.model.family)
         self.n_features_in_ = len(problem.schema.columns)
         if problem.schema.named and all(
             isinstance(name, str) for name in getattr(X, "columns", [0])
@@ -177,6 +181,25 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
                 f"{self.n_features_in_} features as input."
             )
         return self.recipe_
+
+    def report(self, path: str | PathLike[str] | None = None) -> str:
+        """The search as one self-contained HTML page. With a path, it is also written."""
+        from prepkit_core.report.page import render
+
+        check_is_fitted(self, "recipe_")
+        return render(self.recipe_, self._sample, path)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        from prepkit_core.report.page import framed
+
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle and self.__sklearn_is_fitted__():
+            bundle["text/html"] = framed(self.report())
+        return bundle
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle is passed around, so the user's rows stay out of it.
+        return {name: value for name, value in super().__getstate__().items() if name != "_sample"}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "recipe_")

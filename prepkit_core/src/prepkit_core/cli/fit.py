@@ -10,6 +10,7 @@ from prepkit_core.cli.options import (
     data_argument,
     json_option,
     problem_options,
+    report_option,
     search_options,
 )
 from prepkit_core.cli.parameters import strategy_parameters
@@ -41,6 +42,7 @@ from prepkit_core.interrupting import interruptible
 @click.option(
     "--features-out", type=PATH, help="Also write the cross-fitted features, with the target."
 )
+@report_option
 @click.option(
     "--holdout",
     default=0.2,
@@ -66,6 +68,7 @@ def fit(
     metric: str | None,
     assignments: tuple[str, ...],
     features_out: Path | None,
+    report: Path | None,
     holdout: float,
     cv: float | None,
     validation: Path | None,
@@ -95,10 +98,11 @@ def fit(
     from prepkit_core.search.run import Run
     from prepkit_core.search.settings import DEFAULT_STRATEGY, Settings
 
-    refuse_overwrite(filter(None, [out, features_out]), list(filter(None, [data, validation])))
+    outputs = list(filter(None, [out, features_out, report]))
+    refuse_overwrite(outputs, list(filter(None, [data, validation])))
     if features_out:
         check_writable_format(features_out)
-    for path in filter(None, [data, validation, out, features_out]):
+    for path in filter(None, [data, validation, *outputs]):
         if checkpoint and checkpoint.resolve().is_relative_to(path.resolve()):
             raise PrepkitError(f"The checkpoint needs a folder of its own, apart from {path}.")
     strategies = strategies or (DEFAULT_STRATEGY,)
@@ -142,3 +146,9 @@ def fit(
         table = pd.DataFrame(problem.on_all_rows(recipe.graph, features), columns=names, copy=False)
         target_name = unique_name(roles.target, names)
         write_table(pd.concat([table, target_cells.rename(target_name)], axis=1), features_out)
+    if report:
+        from prepkit_core.report.page import render
+        from prepkit_core.report.sample import Sample
+
+        render(recipe, Sample.of(problem.rows, features, run.model.family), report)
+        say(f"Wrote the report to {report}.")

@@ -19,6 +19,9 @@ table_out_option = click.option(
     type=PATH,
     help="The table to write: .csv, .tsv, .parquet, .xlsx or .jsonl.",
 )
+report_option = click.option(
+    "--report", type=PATH, metavar="FILE.html", help="Also write a page that explains the recipe."
+)
 keep_option = click.option(
     "--keep",
     multiple=True,

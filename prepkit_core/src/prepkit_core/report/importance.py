@@ -58,9 +58,9 @@ def importance(
     intact = _loss(predictor.predict(shuffled), measured)
     rises = {}
     for feature in features:
-        shuffled[:, feature.places] = matrix[np.ix_(donors, feature.places)]
+        shuffled[:, feature.places] = matrix[donors[:, None], feature.places]
         rises[feature] = (_loss(predictor.predict(shuffled), measured) - intact) / unit
-        shuffled[:, feature.places] = matrix[np.ix_(chosen, feature.places)]
+        shuffled[:, feature.places] = matrix[chosen[:, None], feature.places]
     return Importance(rises, min(count, len(rows)), stand_in)
 
 
