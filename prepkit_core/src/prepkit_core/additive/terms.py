@@ -9,6 +9,8 @@ from prepkit_core.arrays import Array, locate, spread
 SMOOTHNESS = (4, 2, 0)
 START = np.array([0.3, 0.1, 0.01, 1e-4])
 COMPONENTS = len(START)
+# Between knots nearer to zero than this, a slope could overflow.
+TINY = 1e-150
 
 
 @attrs.define(eq=False)
@@ -87,7 +89,7 @@ def level_term(indicators: Array, train: Array) -> Term:
 
 def choose_knots(values: Array, size: int) -> Array:
     """The distinct values or, if there are too many, quantiles that reach well into the tails."""
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = np.unique(np.where(np.abs(values) < TINY, 0, values), return_counts=True)
     if len(distinct) <= size:
         return distinct if len(distinct) > 1 else distinct[0] + np.array([0, abs(distinct[0]) + 1])
     # A value that many rows share needs one knot, not all those that its rows would earn.

@@ -12,6 +12,8 @@ SAMPLE_ROWS = 5_000
 LEAST_ROWS = 30
 # The share of the target's variance that a row's nearest neighbour in one column explains.
 GIVEN_AWAY = 0.95
+# A row number may skip this many numbers for each that it uses.
+SPARSEST = 20
 BLOCKS = 10
 CHANCE = 1e-5
 
@@ -33,7 +35,7 @@ def suspected_leaks(rows: Rows, seed: int) -> dict[str, str]:
         values = column[sample]
         keys = pd.factorize(values)[0] if values.dtype == object else values
         ordered = aims[np.argsort(keys, kind="stable")]
-        if rows.table.kinds[name] == "number" and _counts_rows(values, len(rows)):
+        if rows.table.kinds[name] == "number" and _counts_rows(column):
             if _differs_by_block(ordered):
                 leaks[name] = ROW_NUMBER
         elif (np.diff(ordered, axis=0) ** 2).sum() < 2 * (1 - GIVEN_AWAY) * (aims**2).sum():
@@ -41,10 +43,11 @@ def suspected_leaks(rows: Rows, seed: int) -> dict[str, str]:
     return leaks
 
 
-def _counts_rows(values: Array, rows: int) -> bool:
+def _counts_rows(column: Array) -> bool:
     """Whole numbers that never repeat, and so close together that chance would repeat some."""
-    whole = bool((values == np.floor(values)).all())
-    return whole and np.ptp(values) < 20 * rows and len(np.unique(values)) == len(values)
+    rows = len(column)
+    close = column.max() < column.min() + rows * min(SPARSEST, rows / SPARSEST)
+    return bool(close and (column == np.floor(column)).all() and pd.Index(column).is_unique)
 
 
 def _differs_by_block(ordered: Array) -> bool:

@@ -124,4 +124,4 @@ def mean_and_error(values: Array, rows: Rows) -> tuple[float, float]:
     deviations: Array = weights * (values - mean)
     if rows.groups is not None:
         deviations = np.bincount(rows.groups, deviations)
-    return mean, float(np.linalg.norm(deviations) / weights.sum())
+    return mean, float(np.hypot.reduce(deviations, initial=0) / weights.sum())
