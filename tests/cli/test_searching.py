@@ -6,7 +6,8 @@ import pytest
 
 from prepkit_core import Recipe
 
-QUICK = "fit data.csv --drop shop --drop day --set steps=24 --set restarts=1 --out r.prepkit"
+QUICK = "fit data.csv --drop shop --drop day --out r.prepkit"
+FIX = "--strategy fix --set steps=24 --set restarts=1"
 
 
 @pytest.fixture
@@ -29,12 +30,11 @@ def table():
     [
         ("--group shop --weight weight --metric neg_mean_absolute_error", 180),
         ("--group shop --time day", 90),
-        ("--time day --strategy forest-features --strategy fix --set trees=3", 180),
+        (f"--time day --strategy forest-features {FIX} --set trees=3", 180),
     ],
 )
 def test_a_regression_gains_on_rows_held_out_by_group_or_time(prepkit, options, held_rows):
-    quick = "--cv 0.25 --set steps=24 --set restarts=1"
-    prepkit(f"fit data.csv --target sales {quick} {options} --out r.prepkit")
+    prepkit(f"fit data.csv --target sales --cv 0.25 {options} --out r.prepkit")
     summary = Recipe.load("r.prepkit").summary
     assert (summary.task, summary.holdout.rows) == ("regression", held_rows)
     assert summary.holdout.low > 0

@@ -5,7 +5,7 @@ from sklearn.utils import estimator_checks
 from prepkit_core import PrepClassifier, PrepkitError, PrepRegressor, PrepSearch
 
 ESTIMATORS = [
-    kind(strategy_params={"steps": 4}) for kind in (PrepSearch, PrepClassifier, PrepRegressor)
+    kind(strategy_params={"rounds": 1}) for kind in (PrepSearch, PrepClassifier, PrepRegressor)
 ]
 EACH = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: type(e).__name__)
 

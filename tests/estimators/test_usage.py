@@ -106,17 +106,19 @@ def test_a_model_without_probabilities_offers_none(shoppers):
 
 def test_pins_hold_on_a_table_too_small_to_search():
     X = pd.DataFrame({"a": [1.0, 2.5, 7.0], "b": [3.5, 1.0, 2.0]})
-    fitted = PrepSearch(strategy_params={"steps": 5, "fix.passthrough": ["a"]}).fit(X, [0, 1, 0])
+    fitted = PrepSearch("fix", strategy_params={"steps": 5, "fix.passthrough": ["a"]})
+    fitted.fit(X, [0, 1, 0])
     assert fitted.transform(X)["a"].tolist() == [1, 2.5, 7]
     assert "Too few rows" in str(fitted.recipe_)
 
 
 @pytest.mark.parametrize("model", ["linear", "boosting"])
 @pytest.mark.parametrize("columns", [["empty"], ["constant"], ["empty", "constant", "wild"]])
-def test_degenerate_columns_give_finite_predictions(model, columns):
+@pytest.mark.parametrize(("strategy", "parameters"), [("fix", {"steps": 4}), ("auto", {})])
+def test_degenerate_columns_give_finite_predictions(model, columns, strategy, parameters):
     wild = np.resize([1e300, -np.inf, 0, 1e-300], 60)
     X = pd.DataFrame({"empty": np.nan, "constant": "a", "wild": wild})[columns]
-    fitted = PrepRegressor(model=model, strategy_params={"steps": 4}, cv=0.3)
+    fitted = PrepRegressor(strategy, model=model, strategy_params=parameters, cv=0.3)
     assert np.isfinite(fitted.fit(X, np.arange(60.0)).predict(X)).all()
 
 

@@ -41,6 +41,8 @@ EXPECTED = {
     "difference": A - B,
     "product": A * B,
     "division": A / B,
+    "minimum": [0.3, -0.5, 4, 1],
+    "maximum": [2, 1.6, 8, 9.2],
 }
 
 
@@ -56,7 +58,7 @@ def output(name, fitted_on, applied_to):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_the_papers_operators_compute_what_their_names_say(name):
+def test_operators_compute_what_their_names_say(name):
     np.testing.assert_allclose(output(name, [A, B], [A, B]), EXPECTED[name], atol=1e-12)
 
 

@@ -119,7 +119,7 @@ def test_an_unregistered_operator_searches_and_applies_but_is_not_saved(shoppers
     parameters = {"operators": {"normalization": [logarithm]}, "steps": 40}
     parameters["forbid"] = ["outliers", "reshaping", "discretization", "robust-scale", "curve"]
     parameters["space"] = "builtin"
-    fitted = PrepSearch(strategy_params=parameters).fit(X[["income"]], y)
+    fitted = PrepSearch("fix", strategy_params=parameters).fit(X[["income"]], y)
     assert "my_log(income)" in fitted.recipe_.formulas()["income"]
     assert np.corrcoef(fitted.transform(X)["income"], np.log(X["income"]))[0, 1] > 0.9
     before = saved.read_bytes()

@@ -90,21 +90,28 @@ def test_own_validation_rows_score_the_search_and_train_nothing():
     assert recipe.predict(X).tolist() == spied({})[1].predict(X).tolist()
 
 
-def test_a_class_of_one_row_survives_every_split():
+SEARCHES = pytest.mark.parametrize(
+    "search", [{"strategy": "fix", "strategy_params": {"steps": 4}}, {}], ids=["fix", "auto"]
+)
+
+
+@SEARCHES
+def test_a_class_of_one_row_survives_every_split(search):
     y = np.r_[["rare"], np.where(Y[1:] > 1, "high", "low")]
-    fitted = PrepClassifier(strategy_params={"steps": 4}, holdout=0.3, scoring="neg_log_loss")
+    fitted = PrepClassifier(**search, holdout=0.3, scoring="neg_log_loss")
     assert fitted.fit(X, y).classes_.tolist() == ["high", "low", "rare"]
     assert np.isfinite(fitted.recipe_.summary.holdout.gain)
 
 
-def test_a_failing_operator_is_set_aside_by_name():
+@SEARCHES
+def test_a_failing_operator_is_set_aside_by_name(search):
     class Broken:
         @hookimpl
         def prepkit_tf_types(self):
             return [TFType(name="roots", operators=[as_operator(np.sqrt, "naive-root")])]
 
-    search = PrepSearch(strategy_params={"steps": 4}, registry=Registry(Broken()))
-    assert "'naive-root' returned NaN" in search.fit(X, Y).recipe_.summary.notes[0]
+    fitted = PrepSearch(**search, registry=Registry(Broken())).fit(X, Y)
+    assert "'naive-root' returned NaN" in fitted.recipe_.summary.notes[0]
 
 
 def test_a_spent_time_limit_still_gives_a_working_recipe():

@@ -13,6 +13,9 @@ from prepkit_core import NO_GAIN, PrepClassifier, PrepRegressor, PrepSearch
 from prepkit_core.search.settings import Problem
 
 QUICK = {"steps": 24, "restarts": 1}
+SEARCHES = pytest.mark.parametrize(
+    "search", [{"strategy": "fix", "strategy_params": QUICK}, {}], ids=["fix", "auto"]
+)
 
 
 def skewed(rows, seed=0):
@@ -23,8 +26,9 @@ def skewed(rows, seed=0):
 
 
 @pytest.mark.parametrize("scoring", [None, "neg_median_absolute_error"])
-def test_regression_gains_on_held_out_rows(scoring):
-    fitted = PrepRegressor(strategy_params=QUICK, scoring=scoring, holdout=0.25).fit(*skewed(600))
+@SEARCHES
+def test_regression_gains_on_held_out_rows(search, scoring):
+    fitted = PrepRegressor(**search, scoring=scoring, holdout=0.25).fit(*skewed(600))
     assert fitted.recipe_.summary.holdout.low > 0
     assert fitted.score(*skewed(300, seed=1)) > 0.9
 
@@ -33,12 +37,13 @@ def test_regression_gains_on_held_out_rows(scoring):
     "scoring",
     ["balanced_accuracy", "average_precision", make_scorer(recall_score, pos_label="rare")],
 )
-def test_a_rare_class_is_found_under_any_scorer(scoring):
+@SEARCHES
+def test_a_rare_class_is_found_under_any_scorer(search, scoring):
     def table(seed):
         X, y = skewed(800, seed)
         return X, np.where(y < -3.5, "rare", "plain")
 
-    fitted = PrepClassifier(strategy_params=QUICK, scoring=scoring, cv=2).fit(*table(0))
+    fitted = PrepClassifier(**search, scoring=scoring, cv=2).fit(*table(0))
     X, y = table(1)
     searched, default = (
         recall_score(y, model.predict(X), pos_label="rare")
@@ -47,33 +52,36 @@ def test_a_rare_class_is_found_under_any_scorer(scoring):
     assert searched > default + 0.3
 
 
-def test_weights_decide_which_shape_is_learned():
+@SEARCHES
+def test_weights_decide_which_shape_is_learned(search):
     x = np.random.default_rng(0).normal(size=800)
     bent = np.arange(800) % 4 == 0
     X, y = pd.DataFrame({"x": x}), np.where(bent, np.abs(x), x)
     for heavy in (bent, ~bent):
-        fitted = PrepRegressor(strategy_params=QUICK, cv=0.25)
+        fitted = PrepRegressor(**search, cv=0.25)
         fitted.fit(X, y, sample_weight=np.where(heavy, 1, 1e-3))
         assert fitted.score(X[heavy], y[heavy]) > 0.9
 
 
-def test_own_validation_rows_can_refuse_what_the_training_rows_like():
+@SEARCHES
+def test_own_validation_rows_can_refuse_what_the_training_rows_like(search):
     X, y = skewed(400)
     X_val, y_val = skewed(200, seed=1)
     straight = PrepRegressor("default").fit(X, y).predict(X_val)
     for answers, refused in ((y_val, False), (straight, True)):
-        fitted = PrepRegressor(strategy_params=QUICK).fit(X, y, X_val=X_val, y_val=answers)
+        fitted = PrepRegressor(**search).fit(X, y, X_val=X_val, y_val=answers)
         assert (NO_GAIN in fitted.recipe_.summary.notes) == refused
 
 
-def test_searching_small_tables_of_noise_costs_nothing_on_new_rows():
+@SEARCHES
+def test_searching_small_tables_of_noise_costs_nothing_on_new_rows(search):
     costs = []
     for seed in range(5):
         rng = np.random.default_rng(seed)
         X, y = rng.lognormal(size=(2_080, 6)), rng.integers(2, size=2_080)
         searched, default = (
             log_loss(y[80:], model.fit(X[:80], y[:80]).predict_proba(X[80:]))
-            for model in (PrepClassifier(strategy_params=QUICK), PrepClassifier("default"))
+            for model in (PrepClassifier(**search), PrepClassifier("default"))
         )
         costs.append(searched - default)
     assert np.mean(costs) < 0.005
@@ -95,12 +103,13 @@ def test_an_id_column_leaks_nothing(encoder):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"id": [f"row{n}" for n in range(400)], "x": rng.normal(size=400)})
     y = rng.integers(2, size=400)
-    search = PrepSearch(strategy_params=QUICK | {"pin": {"encoding": encoder}}, cv=0.25)
+    search = PrepSearch("fix", strategy_params=QUICK | {"pin": {"encoding": encoder}}, cv=0.25)
     features = search.fit_transform(X, y).to_numpy()
     assert PrepClassifier("default").fit(features, y).score(features, y) < 0.6
 
 
-def test_groups_that_last_throughout_still_leave_rows_to_train_on():
+@SEARCHES
+def test_groups_that_last_throughout_still_leave_rows_to_train_on(search):
     X, y = skewed(900)
     groups, times = np.arange(900) % 30, np.arange(900) // 30
     folds = Problem.of(X, y, groups=groups, times=times).rows.folds(5, seed=0)
@@ -109,7 +118,7 @@ def test_groups_that_last_throughout_still_leave_rows_to_train_on():
         assert len(train) == (times < times[scored].min()).sum() / 2
         assert times[train].max() < times[scored].min()
         assert not set(groups[train]) & set(groups[scored])
-    fitted = PrepRegressor(strategy_params=QUICK, holdout=0.2)
+    fitted = PrepRegressor(**search, holdout=0.2)
     held = fitted.fit(X, y, groups=groups, times=times).recipe_.summary.holdout
     assert held.rows == 90
     assert held.low > 0

@@ -1,6 +1,7 @@
 """Other ways to prepare one input column than the default pipeline's."""
 
 from prepkit_core import Node, Operator, Plan, Task, single_columns
+from prepkit_fe.options import is_built_in
 
 # A category of more levels is combined through its summaries, not level by level.
 FEW_LEVELS = 8
@@ -36,7 +37,7 @@ def _of_number(task: Task, column: Node) -> Plan:
             continue
         source = column if column.complete else space.cleaned(column, before=tf_type.rank)
         for operator in tf_type.operators:
-            adds = tf_type in space.expanding("number") or _is_foreign(task, operator)
+            adds = tf_type in space.expanding("number") or not is_built_in(task, operator)
             if adds and not operator.reads_others and operator.suits(task.fitter()(source).values):
                 node = source.then(operator)
                 plan[_suffix(operator)] = node if node.complete else space.cleaned(node)
@@ -61,11 +62,6 @@ def _of_category(task: Task, column: Node) -> Plan:
             plan[suffix] = levels
         plan |= {suffix + more: summary for more, summary in summaries(task, node).items()}
     return plan
-
-
-def _is_foreign(task: Task, operator: Operator) -> bool:
-    origin = task.registry.origin(operator)
-    return not (origin and origin.built_in)
 
 
 def _suffix(operator: Operator) -> str:

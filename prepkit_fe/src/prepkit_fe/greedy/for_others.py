@@ -1,6 +1,6 @@
 """`auto` for an end model that learns shapes by itself, and so needs only the features."""
 
-from prepkit_core import NO_GAIN, Found, Node, Task, Trial
+from prepkit_core import CURVE, NO_GAIN, WEIGHTED_SUM, Found, Node, Task, Trial
 from prepkit_fe.confirming import Scores
 from prepkit_fe.greedy.indexes import indexes
 from prepkit_fe.options import FeatureOptions
@@ -17,8 +17,10 @@ def selected_result(
 ) -> Found:
     """The new features with all input columns or only the useful ones, whichever does better."""
     bench, task = additive.bench, additive.task
-    sums = task.model.family == "trees" and additive.has_signal()
-    made = [*(indexes(additive, options.max_columns) if sums else []), *additive.constructed()]
+    made = additive.constructed()
+    may_index = all(options.allows_support(task, op) for op in (CURVE, WEIGHTED_SUM))
+    if may_index and task.model.family == "trees" and additive.has_signal():
+        made = [*indexes(additive, options.max_columns), *made]
     new = [*made[: options.max_features], *(n for n in additive.features if n in bench.variants)]
     forest = ForestStandIn(bench)
     used = {name for node in additive.features for name in node.sources}
@@ -26,7 +28,12 @@ def selected_result(
     choices = [[*bench.originals, *new]] if new else []
     if len(useful) < len(bench.originals) and (additive.has_signal() or forest.has_signal()):
         choices.insert(0, [*useful, *new])
-    if is_forest(task) and not len(bench.check) and task.metric is None:
+    if (
+        is_forest(task)
+        and not len(bench.check)
+        and task.metric is None
+        and not task.clock.expired()
+    ):
         return _by_unseen_rows(forest, choices, history)
     return Scores(bench).confirmed(choices, history, task.clock)
 

@@ -1,16 +1,17 @@
 """Rounds of proposing, choosing, refitting and dropping."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from prepkit_core import WEIGHTED_SUM, Clock, Node, Trial, in_order
+from prepkit_core import Clock, Node, Trial, in_order
 from prepkit_fe.greedy.mixed import mixed_candidates
 from prepkit_fe.greedy.pairs import pair_candidates
 from prepkit_fe.greedy.pool import MAX_LENGTH, Pool
 from prepkit_fe.greedy.rules import rule_candidates
 from prepkit_fe.greedy.sums import sum_candidates
-from prepkit_fe.operators.logic import GATE, RULE, SHIFT
 from prepkit_fe.options import FeatureOptions, combines_numbers
 from prepkit_fe.standins import StandIn
 
@@ -33,43 +34,54 @@ class Growth:
         self.task = self.bench.task
         self.rng = np.random.default_rng(self.task.seed)
         self.operators = options.operators(self.task)
-        support = [WEIGHTED_SUM, SHIFT, RULE, GATE]
-        self.barred = {op.name for op in support if not options.allows_support(self.task, op)}
         self.costs: dict[Node, float] = {}
         self.history: list[Trial] = []
 
     def run(self, rounds: int, patience: int, clock: Clock) -> None:
         """With rows to check on, it ends on the features that did best there."""
         stand_in, idle = self.stand_in, 0
-        best = math.inf, stand_in.features
+        best_loss, best_features = math.inf, stand_in.features
         for done in range(rounds + 1):
             self.history.append(Trial("construction", done, stand_in.checked_loss()))
-            if self.history[-1].loss < best[0] or not stand_in.checks:
-                best = self.history[-1].loss, stand_in.features
-            elif stand_in.features is not best[1]:
+            if self.history[-1].loss < best_loss or not stand_in.checks:
+                best_loss, best_features = self.history[-1].loss, stand_in.features
+            elif stand_in.features is not best_features:
                 idle = max(idle, (done - int(np.argmin([t.loss for t in self.history]))) // 2)
             if done == rounds or idle >= patience or clock.expired():
                 break
             self.task.progress("constructing features", done / rounds)
             idle = 0 if self._round(min(MOST_PER_ROUND, 3 + 3 * done)) else idle + 1
-        staying = self._staying() if stand_in.features is best[1] else best[1]
-        if len(staying) < len(stand_in.features) or stand_in.features is not best[1]:
+        if stand_in.features is best_features:
+            staying = self._staying()
+        else:
+            stand_in.fit(best_features)
+            staying = self._capped(stand_in.ranked())
+        if len(staying) < len(stand_in.features):
             stand_in.fit(staying)
 
     def _round(self, most: int) -> bool:
         """Whether it found anything that lasted through a refit."""
-        stand_in, pool = self.stand_in, Pool(self.stand_in, self.options, self.rng)
-        costs, share = self._candidates(pool), self._share(ENTRY_SHARES)
-        values = {node: pool.column(node) for node in costs}
-        prices = {node: share * cost for node, cost in costs.items()}
-        added = pool.residuals.select(values, prices, most, LEAST_SHARE)
-        self.costs |= {node: costs[node] for node in added}
-        stand_in.luck |= {node: LUCK_SHARE * costs[node] for node in added}
+        stand_in, generator = self.stand_in, self.rng.bit_generator
+        # The generator's state is stored too, so that a resumed search draws the same numbers.
+        added, generator.state = self.task.remembered(
+            "round", lambda: self._chosen(most), self.options, stand_in.features, generator.state
+        )
+        self.costs |= added
+        stand_in.luck |= {node: LUCK_SHARE * cost for node, cost in added.items()}
         staying = self._staying()
         if added or len(staying) < len(stand_in.features):
             stand_in.fit([*staying, *added])
         self.bench.release(stand_in.features)
         return bool(set(added) & set(self._staying()))
+
+    def _chosen(self, most: int) -> tuple[dict[Node, float], Mapping[str, Any]]:
+        """The candidates to add with their costs, and the generator's state after drawing them."""
+        pool = Pool(self.stand_in, self.options, self.rng)
+        costs, share = self._candidates(pool), self._share(ENTRY_SHARES)
+        values = {node: pool.column(node) for node in costs}
+        prices = {node: share * cost for node, cost in costs.items()}
+        added = pool.residuals.select(values, prices, most, LEAST_SHARE)
+        return {node: costs[node] for node in added}, self.rng.bit_generator.state
 
     def _candidates(self, pool: Pool) -> dict[Node, float]:
         bench, options = self.bench, self.options
@@ -77,13 +89,12 @@ class Growth:
         costs = dict.fromkeys(pool.promising(single), VARIANT_COST + math.log(len(single)) / 2)
         made: dict[Node, float] = {}
         if options.max_features:
-            numeric = list(filter(combines_numbers, self.operators))
+            numeric = [op for op in self.operators if combines_numbers(op) and not op.uses_target]
             made |= pair_candidates(pool, self.stand_in.worth_trying(numeric))
             made |= sum_candidates(pool) | rule_candidates(pool)
             made |= mixed_candidates(pool, [op for op in self.operators if op not in numeric])
         for node, cost in made.items():
-            readable = len(node.sources) <= options.max_columns and bench.length(node) <= MAX_LENGTH
-            if readable and not self.barred & {part.operator.name for part in in_order([node])}:
+            if len(node.sources) <= options.max_columns and bench.length(node) <= MAX_LENGTH:
                 costs.setdefault(node, cost + COST_PER_CHARACTER * bench.length(node))
         # Cross-fitted values in one fold echo the others' targets, which doubles their luck.
         return {
@@ -106,11 +117,10 @@ class Growth:
             for node in stand_in.ranked()
             if stand_in.worth[node] > LEAST_WORTH + share * self.costs.get(node, 0)
         ]
-        made = [node for node in staying if self.bench.is_made(node)]
-        too_many = set(made[self.options.max_features :])
         inputs = [node for node in stand_in.ranked() if not self.bench.is_made(node)]
-        return (
-            [n for n in staying if n not in too_many]
-            or inputs[:1]
-            or list(self.bench.originals)[:1]
-        )
+        return self._capped(staying) or inputs[:1] or list(self.bench.originals)[:1]
+
+    def _capped(self, ranked: list[Node]) -> list[Node]:
+        made = [node for node in ranked if self.bench.is_made(node)]
+        too_many = set(made[self.options.max_features :])
+        return [node for node in ranked if node not in too_many]

@@ -10,9 +10,9 @@ def short(value: float, digits: int = 3) -> float:
 def shortest_between(low: float, high: float) -> float:
     """A number with few digits that is at least `low` and, if there is room, below `high`."""
     if low < high:
-        middle = low / 2 + high / 2
+        middle = float(low / 2 + high / 2)
         finest = -math.floor(math.log10(high - low))
         for places in range(finest - 1, finest + 2):
             if low <= (rounded := round(middle, places)) < high:
-                return float(rounded) + 0.0
+                return rounded + 0.0
     return float(low)

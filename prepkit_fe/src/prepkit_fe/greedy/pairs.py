@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from prepkit_core import (
+    WEIGHTED_SUM,
     Array,
     FitContext,
     Node,
@@ -19,7 +20,9 @@ from prepkit_fe.greedy.numerals import short, shortest_between
 from prepkit_fe.greedy.pool import Pool
 from prepkit_fe.greedy.screening import halved
 from prepkit_fe.greedy.sums import flattened
+from prepkit_fe.operators.arithmetic import DIFFERENCE
 from prepkit_fe.operators.logic import SHIFT
+from prepkit_fe.options import is_built_in
 
 SUSPECTED = 150
 DRAWN = 150
@@ -27,6 +30,13 @@ MOMENT_ROWS = 3_000
 FINALISTS = 40
 # These make sense only of numbers on one scale.
 COMPARING = ("sum", "difference", "minimum", "maximum")
+# These are also tried on inputs brought to one scale: with which signs, and by which operators.
+RESCALED: dict[str, tuple[tuple[int, ...], list[Operator]]] = {
+    "sum": ((1, -1), [WEIGHTED_SUM]),
+    "minimum": ((1, -1), [WEIGHTED_SUM, SHIFT]),
+    "maximum": ((1, -1), [WEIGHTED_SUM, SHIFT]),
+    "product": ((1,), [SHIFT]),
+}
 
 
 @attrs.frozen
@@ -39,22 +49,21 @@ class Form:
     swapped: bool = False
 
 
-def forms_of(operators: Sequence[Operator]) -> list[Form]:
+def _forms(pool: Pool, operators: Sequence[Operator]) -> list[Form]:
     forms = []
     for operator in operators:
         forms.append(Form(operator))
-        if operator.name in ("sum", "minimum", "maximum"):
-            forms += [Form(operator, 1), Form(operator, -1)]
-        elif operator.name == "product":
-            forms.append(Form(operator, 1))
-        elif operator.name != "difference" and len(operator.accepts) > 1 > operator.commutative:
+        if operator.name in RESCALED:
+            signs, support = RESCALED[operator.name]
+            forms += [Form(operator, sign) for sign in signs if pool.allows(*support)]
+        elif len(operator.accepts) > 1 and not (operator.commutative or operator == DIFFERENCE):
             forms.append(Form(operator, swapped=True))
     return forms
 
 
 def pair_candidates(pool: Pool, operators: Sequence[Operator]) -> dict[Node, float]:
     """Nodes, and the log of how many like them could have been proposed."""
-    forms, pairs = forms_of(operators), _pairs(pool)
+    forms, pairs = _forms(pool, operators), _pairs(pool)
     singles = np.repeat(np.argsort(-pool.appeal)[:DRAWN, None], 2, axis=1)
     listed = [_suited(pool, f, pairs if len(f.operator.accepts) > 1 else singles) for f in forms]
     if not sum(map(len, listed)):
@@ -70,13 +79,12 @@ def pair_candidates(pool: Pool, operators: Sequence[Operator]) -> dict[Node, flo
         return np.concatenate(blocks)
 
     kin = members.min(axis=1) * len(pool.nodes) + members.max(axis=1)
-    best = halved(pool, len(members), values, kin, FINALISTS)
-    return {
-        flattened(_node(pool, forms[kinds[place]], *members[place])): math.log(
-            len(forms) * len(pool.nodes) ** len(set(members[place])) / 2 + 1
-        )
-        for place in best
-    }
+    candidates = {}
+    for place in halved(pool, len(members), values, kin, FINALISTS):
+        node = _node(pool, forms[kinds[place]], *members[place])
+        rivals = len(forms) * len(pool.nodes) ** len(set(members[place])) / 2
+        candidates[flattened(node) if pool.allows(WEIGHTED_SUM) else node] = math.log(rivals + 1)
+    return candidates
 
 
 def _pairs(pool: Pool) -> Array:
@@ -110,8 +118,10 @@ def _suited(pool: Pool, form: Form, pairs: Array) -> Array:
     if form.operator.name in COMPARING:
         scales = pool.scales[pairs]
         gap = np.abs(np.log(scales[:, 0] / scales[:, 1]))
-        pairs = pairs[gap > 0.2 if form.sign and form.operator.name == "sum" else gap >= 0]
-        pairs = pairs if form.sign else pairs[gap < 1.2]
+        if not form.sign:
+            pairs = pairs[gap < 1.2]
+        elif form.operator.name == "sum":
+            pairs = pairs[gap > 0.2]
     pairs = pairs[:, ::-1] if form.swapped else pairs
     # A divisor that changes sign makes a feature that nobody can read.
     return pairs[pool.one_signed[pairs[:, 1]]] if form.operator.name == "division" else pairs
@@ -124,9 +134,16 @@ def _values(pool: Pool, form: Form, members: Array, size: int) -> Array:
         for block, side, sign in zip(blocks, sides, (1, form.sign), strict=True):
             block -= pool.centers[side, None]
             block *= sign / pool.scales[side, None]
-    blocks = [block.T for block in blocks]
-    state = fit_operator(form.operator, [block[:200] for block in blocks], FitContext())
-    return apply_operator(form.operator, state, blocks).T
+    if len(blocks) == 1 or is_built_in(pool.bench.task, form.operator):
+        return _applied(form.operator, [block.T for block in blocks]).T
+    # A plugin's operator of several inputs may count on one column in each.
+    pairs = zip(*blocks, strict=True)
+    return np.hstack([_applied(form.operator, [a[:, None], b[:, None]]) for a, b in pairs]).T
+
+
+def _applied(operator: Operator, blocks: Sequence[Array]) -> Array:
+    state = fit_operator(operator, [block[:200] for block in blocks], FitContext())
+    return apply_operator(operator, state, blocks)
 
 
 def _node(pool: Pool, form: Form, first: int, second: int) -> Node:

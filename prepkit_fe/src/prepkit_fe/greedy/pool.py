@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prepkit_core import Array, Node, spread
+from prepkit_core import CURVE, Array, Node, Operator, spread
 from prepkit_fe.options import FeatureOptions
 from prepkit_fe.standins import StandIn
 from prepkit_fe.standins.residuals import Residuals
@@ -39,7 +39,7 @@ class Pool:
             inputs = inputs[:SURE_INPUTS] + [inputs[SURE_INPUTS + place] for place in drawn]
         made = [node for node in stand_in.constructed() if node not in self.bench.operands]
         made = [node for node in made if self.bench.length(node) < MAX_LENGTH - 10][:MAX_MADE]
-        shaped = stand_in.shaped(MAX_SHAPED)
+        shaped = stand_in.shaped(MAX_SHAPED) if self.allows(CURVE) else {}
         self.inputs = len(inputs)
         """The first so many nodes are input columns."""
         self.nodes = [*inputs, *made, *shaped]
@@ -57,6 +57,9 @@ class Pool:
         head = self.values[:, :1000]
         low, self.centers, high = np.quantile(head, [0.1, 0.5, 0.9], axis=1)
         self.scales = spread(np.where(high > low, (high - low) / 2.5, head.std(1)), self.centers)
+
+    def allows(self, *support: Operator) -> bool:
+        return all(self.options.allows_support(self.bench.task, op) for op in support)
 
     def worth(self, node: Node) -> float:
         return self.stand_in.worth.get(self.bench.operands.get(node, node), 0.0)

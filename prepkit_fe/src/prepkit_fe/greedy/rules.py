@@ -68,7 +68,8 @@ class RuleSearch:
         for rule in sorted(self.rules, key=lambda rule: -self.rules[rule][0])[:FINALISTS]:
             if conditions := self._sharpened(self._conditions(rule), self.rules[rule][1]):
                 found[self._node(conditions)] = self.cost(len(conditions))
-        for rule, member in sorted(self.gates, key=lambda gate: -self.gates[gate])[:GATES]:
+        gates = sorted(self.gates, key=lambda gate: -self.gates[gate])
+        for rule, member in gates[:GATES] if self.pool.allows(GATE) else ():
             least = self.pool.values[member].min() - self.pool.scales[member] / 2
             otherwise = shortest_between(least - self.pool.scales[member], least)
             gate = self._node([self._rounded(*each) for each in self._conditions(rule)])
@@ -143,6 +144,8 @@ class RuleSearch:
 
 
 def rule_candidates(pool: Pool) -> dict[Node, float]:
+    if not pool.allows(RULE):
+        return {}
     search = RuleSearch(pool)
     search.walk()
     return search.candidates()

@@ -3,14 +3,16 @@
 import attrs
 from attrs.validators import optional
 
-from prepkit_core import Found, Task, Trial, single_columns
+from prepkit_core import CURVE, NO_GAIN, Found, Task, Trial, single_columns
 from prepkit_fe.confirming import Scores, shortlists
 from prepkit_fe.greedy.for_linear import shaped_result
 from prepkit_fe.greedy.for_others import is_forest, selected_result
 from prepkit_fe.greedy.growing import Growth
 from prepkit_fe.options import COUNT, POSITIVE, FeatureOptions
-from prepkit_fe.standins import StandIn, stand_in_for
+from prepkit_fe.standins import StandIn
 from prepkit_fe.standins.additive import AdditiveStandIn
+from prepkit_fe.standins.forest import ForestStandIn
+from prepkit_fe.standins.linear import StepwiseStandIn
 from prepkit_fe.workbench import Workbench
 
 ROUNDS, PATIENCE = 14, 2
@@ -25,7 +27,8 @@ class Greedy(FeatureOptions):
     """By default 14 or, under a time limit, as many as it allows."""
 
     def search(self, task: Task) -> Found:
-        stand_in = stand_in_for(Workbench(self.narrowed(task)))
+        kind = StepwiseStandIn if task.model.family == "linear" else ForestStandIn
+        stand_in = kind(Workbench(self.narrowed(task)))
         history = self._grow(stand_in, 0.5)
         return Scores(stand_in.bench).confirmed(shortlists(stand_in), history, task.clock)
 
@@ -50,12 +53,14 @@ class Auto(Greedy):
 
     def search(self, task: Task) -> Found:
         if task.model.family == "linear":
+            if not self.allows_support(task, CURVE):
+                return super().search(task)
             task = task if task.interchangeable else _first_split(task)
             stand_in = AdditiveStandIn(Workbench(self.narrowed(task), spare_rows=False))
             return shaped_result(stand_in, self.branches, self._grow(stand_in, 0.75))
         if task.model.family == "trees" or "fix" not in task.registry.strategies:
             return self._selected(task)
-        found = Found(task.columns)
+        found = Found(task.columns, notes=[NO_GAIN])
         if not getattr(task.model, "fixed_width", None):
             found = self._selected(attrs.evolve(task, clock=task.clock.share(0.5)))
         pipelines = task.registry.strategies["fix"](space=self.space, forbid=self.forbid)
@@ -63,8 +68,7 @@ class Auto(Greedy):
         return attrs.evolve(
             last,
             history=found.history + last.history,
-            notes=[note for note in last.notes if note in found.notes or not found.history],
-            details=found.details | last.details,
+            notes=[note for note in last.notes if note != NO_GAIN or note in found.notes],
         )
 
     def _selected(self, task: Task) -> Found:

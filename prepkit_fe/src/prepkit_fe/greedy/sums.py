@@ -20,7 +20,7 @@ COST_PER_WEIGHT = 1.5
 def sum_candidates(pool: Pool) -> dict[Node, float]:
     """Directions in which the residuals rise or bend most, within a few columns."""
     most = min(MOST_TERMS, pool.options.max_columns, pool.inputs)
-    if most < 2:
+    if most < 2 or not pool.allows(WEIGHTED_SUM):
         return {}
     outputs = np.unique(pool.outputs(4))
     weights = np.vstack([_directions(pool, output, most) for output in outputs]).astype(np.float32)
@@ -33,24 +33,25 @@ def sum_candidates(pool: Pool) -> dict[Node, float]:
         FINALISTS,
     )
     candidates = {}
-    for row in weights[best]:
+    # Columns that are constant on these rows give no direction.
+    for row in filter(np.any, weights[best]):
         members = np.flatnonzero(np.abs(row) > 0.08 * np.abs(row).max())
         members = members[np.argsort(-np.abs(row[members]))]
-        node = readable_sum([pool.nodes[m] for m in members], row[members] / pool.scales[members])
-        candidates[node] = sum_cost(pool, len(members))
+        node = _readable_sum([pool.nodes[m] for m in members], row[members] / pool.scales[members])
+        candidates[node] = _cost(pool, len(members))
     return candidates
 
 
-def sum_cost(pool: Pool, terms: int) -> float:
+def _cost(pool: Pool, terms: int) -> float:
     return math.log(math.comb(len(pool.bench.operands), terms) + 1) + COST_PER_WEIGHT * terms
 
 
-def readable_sum(nodes: Sequence[Node], weights: Array) -> Node:
+def _readable_sum(nodes: Sequence[Node], weights: Array) -> Node:
     """Scaled so that the first weight is 1."""
     return weighted_sum(zip(map(short, weights / weights[0]), nodes, strict=True))
 
 
-def summands(node: Node) -> dict[Node, float]:
+def _summands(node: Node) -> dict[Node, float]:
     """The node as a flat weighted sum."""
     signs = {"sum": (1, 1), "difference": (1, -1)}.get(node.operator.name)
     weights = node.settings["weights"] if node.operator == WEIGHTED_SUM else signs
@@ -58,17 +59,17 @@ def summands(node: Node) -> dict[Node, float]:
         return {node: 1.0}
     flat: dict[Node, float] = {}
     for weight, part in zip(weights, node.inputs, strict=True):
-        for inner, share in summands(part).items():
+        for inner, share in _summands(part).items():
             flat[inner] = flat.get(inner, 0) + weight * share
     return flat
 
 
 def flattened(node: Node) -> Node:
     """A sum of sums as one sum, with each part once."""
-    weights = {part: weight for part, weight in summands(node).items() if abs(weight) > 1e-12}
-    if not weights or node in weights or all(summands(part) == {part: 1} for part in node.inputs):
+    weights = {part: weight for part, weight in _summands(node).items() if abs(weight) > 1e-12}
+    if not weights or node in weights or all(_summands(part) == {part: 1} for part in node.inputs):
         return node
-    return readable_sum(list(weights), np.array(list(weights.values())))
+    return _readable_sum(list(weights), np.array(list(weights.values())))
 
 
 def _directions(pool: Pool, output: int, most: int) -> Array:
@@ -112,12 +113,12 @@ def _forward_selection(covariance: Array, scores: Array, most: int) -> Array:
     chosen: list[int] = []
     rows = np.zeros((most, len(scores)))
     for row in rows:
-        chosen.append(int(added_gains(covariance, scores, chosen).argmax()))
+        chosen.append(int(_added_gains(covariance, scores, chosen).argmax()))
         row[chosen] = np.linalg.solve(covariance[np.ix_(chosen, chosen)], scores[chosen])
     return rows[1:]
 
 
-def added_gains(covariance: Array, scores: Array, chosen: list[int]) -> Array:
+def _added_gains(covariance: Array, scores: Array, chosen: list[int]) -> Array:
     """What each other column would add to a least-squares fit on the chosen ones."""
     explained = np.linalg.solve(covariance[np.ix_(chosen, chosen)], covariance[chosen])
     left = covariance.diagonal() - (covariance[chosen] * explained).sum(axis=0)

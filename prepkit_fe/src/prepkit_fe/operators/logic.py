@@ -49,8 +49,9 @@ class Rule(Operator):
 
 
 def _condition(text: str, low: float | None, high: float | None, flag: bool) -> str:
-    if flag and " == " in text:
-        return f"not {text}" if low is None else text
+    zero, one = ((low is None or x > low) and (high is None or x <= high) for x in (0, 1))
+    if flag and " == " in text and zero != one:
+        return text if one else f"not {text}"
     if high is None:
         return f"{text} > {low:.12g}"
     return f"{text} <= {high:.12g}" if low is None else f"{low:.12g} < {text} <= {high:.12g}"

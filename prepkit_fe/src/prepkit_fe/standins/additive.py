@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prepkit_core import CURVE, Node, Operator, Part, Shaping, Term, knots_for
+from prepkit_fe.options import is_built_in
 from prepkit_fe.standins.base import StandIn
 from prepkit_fe.standins.residuals import Residuals
 from prepkit_fe.workbench import Workbench
@@ -26,7 +27,8 @@ class AdditiveStandIn(StandIn):
         self.checks = len(bench.check) > 0
 
     def fit(self, features: Sequence[Node]) -> None:
-        self.features, rounds = list(features), 3 if self.parts else 4
+        self.features = list(features)
+        rounds = 3 if self.parts else 4
         self.shaping.remove(*(self.parts.pop(node) for node in set(self.parts) - set(features)))
         for node in features:
             if node not in self.parts:
@@ -77,9 +79,4 @@ class AdditiveStandIn(StandIn):
 
     def worth_trying(self, operators: Sequence[Operator]) -> list[Operator]:
         """A learned shape does all that a built-in function of one number can."""
-        origins = {op.name: self.task.registry.origin(op) for op in operators}
-        return [
-            op
-            for op in operators
-            if len(op.accepts) > 1 or not ((origin := origins[op.name]) and origin.built_in)
-        ]
+        return [op for op in operators if len(op.accepts) > 1 or not is_built_in(self.task, op)]

@@ -61,15 +61,40 @@ class LinearStandIn(StandIn):
         assert isinstance(model, Network)
         self.predicted = model.predict(matrix)
         plain = Residuals.of(self.predicted, self.rows)
-        squares = (model.weights[0] ** 2).sum(axis=1)
-        if not model.classifies:
-            squares /= max(self.loss(), 1e-300)
-        strongest = np.argsort(-squares)[:MAX_BASIS]
+        weights = model.weights[0] / (1 if model.classifies else max(self.loss(), 1e-300) ** 0.5)
+        strongest = np.argsort(-(weights**2).sum(axis=1))[:MAX_BASIS]
         design = np.column_stack([matrix[:, strongest], np.ones(len(matrix))])
         hessian = design.T @ (plain.curvatures.mean(axis=0)[:, None] * design)
         root = np.linalg.inv(np.linalg.cholesky(hessian + np.diag(1 + 1e-9 * hessian.diagonal()))).T
         self.residuals = StraightResiduals(plain.gradients, plain.curvatures, design @ root)
-        # Wald's estimate of the loss without each column, less what noise would give.
-        gains = np.zeros(len(squares))
-        gains[strongest] = squares[strongest] / (2 * (root[:-1] ** 2).sum(axis=1))
-        self.worth = self.totals(gains - len(plain.gradients) / 2)
+        gains = np.zeros(len(weights))
+        gains[strongest] = self._gains(weights[strongest], root[:-1] @ root[:-1].T)
+        from_noise = len(plain.gradients) / 2
+        self.worth = self.totals(gains - from_noise)
+
+    def _gains(self, weights: Array, covariance: Array) -> Array:
+        """Wald's estimate of what the loss would rise by without each column."""
+        gains: Array = (weights**2).sum(axis=1) / (2 * covariance.diagonal())
+        return gains
+
+
+class StepwiseStandIn(LinearStandIn):
+    """For a search that drops many features at once.
+
+    Beside one another, features that say the same all look useless. Here each is judged once the
+    weaker ones are gone.
+    """
+
+    def _gains(self, weights: Array, covariance: Array) -> Array:
+        gains, left = np.zeros(len(weights)), np.arange(len(weights))
+        while len(left):
+            own = super()._gains(weights, covariance)
+            weakest = own.argmin()
+            # Columns that help only together all keep the gain of the first to go.
+            gains[left] = np.maximum(gains[left], own[weakest])
+            others = np.arange(len(left)) != weakest
+            shares = covariance[others, weakest] / covariance[weakest, weakest]
+            weights = weights[others] - np.outer(shares, weights[weakest])
+            covariance = (covariance[others] - np.outer(shares, covariance[weakest]))[:, others]
+            left = left[others]
+        return gains
