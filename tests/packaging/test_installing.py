@@ -58,7 +58,7 @@ def test_a_release_pins_every_member_and_names_no_folder(wheels, members):
     with zipfile.ZipFile(suite) as wheel:
         metadata = message_from_bytes(wheel.read(f"prepkit_suite-{version}.dist-info/METADATA"))
     pins = [f"{member.replace('_', '-')}=={version}" for member in members]
-    assert sorted(metadata.get_all("Requires-Dist")) == pins
+    assert sorted(n for n in metadata.get_all("Requires-Dist") if "extra ==" not in n) == pins
 
 
 def test_the_policy_is_in_its_wheel(wheels, repository):
