@@ -9,7 +9,7 @@ import pytest
 
 from export.engines import assert_close
 from prepkit_core import Node, PrepkitError, PrepSearch, Registry, as_operator, task_for
-from prepkit_core.recipe.graph import fit_graph
+from prepkit_core.recipe.refitting import fit_graph
 
 SETTINGS = {
     "weighted-sum": {"weights": [2.5, -0.1]},
@@ -44,11 +44,13 @@ def recipe_of(plan):
 
 
 @functools.cache
-def every_operator():
+def every_operator(forests=True):
     registry, plan = Registry(), {}
     columns = {"number": "ab", "category": "pq", "date": "st"}
     for name, operator in registry.operators.items():
         if name == "pick" or not registry.origin(operator).built_in:
+            continue
+        if operator.uses_target and operator.accepts == ("number",) and not forests:
             continue
         kinds = list(operator.accepts)
         several = (

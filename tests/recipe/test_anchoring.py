@@ -4,7 +4,7 @@ import pytest
 
 from prepkit_core import CURVE, Node, Registry
 from prepkit_core.recipe.fitting import Fitter
-from prepkit_core.recipe.graph import fit_graph
+from prepkit_core.recipe.refitting import fit_graph
 from prepkit_core.search.settings import Problem
 
 OPERATORS = Registry().operators

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from prepkit_core import Node, PrepSearch, Registry, as_operator, weighted_sum
 from prepkit_core.recipe import text
-from prepkit_core.recipe.graph import fit_graph
+from prepkit_core.recipe.refitting import fit_graph
 from prepkit_core.search.settings import Problem
 
 OPERATORS = Registry().operators

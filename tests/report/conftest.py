@@ -7,7 +7,7 @@ from prepkit_core import Node, Recipe, Trial, weighted_sum
 from prepkit_core.models.linear import fit_linear
 from prepkit_core.models.protocol import Training
 from prepkit_core.plugins.registry import default_registry
-from prepkit_core.recipe.graph import fit_graph
+from prepkit_core.recipe.refitting import fit_graph
 from prepkit_core.recipe.summary import Holdout, Summary
 from prepkit_core.report.sample import Sample
 from prepkit_core.search.settings import Problem

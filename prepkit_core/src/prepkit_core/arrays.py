@@ -14,8 +14,13 @@ INPUT_BOUND = 1e100
 
 def bounded(values: Array, bound: float = OUTPUT_BOUND) -> Array:
     """Clip to a finite range. NaN stays NaN."""
-    clipped: Array = np.minimum(np.maximum(values, -bound), bound)
+    clipped: Array = np.clip(values, -bound, bound)
     return clipped
+
+
+def dense(matrix: Any) -> Array:
+    array: Array = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    return array
 
 
 def spread(deviation: Array, center: Array) -> Array:

@@ -241,7 +241,7 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
         )
 
     def transform(self, X: Any) -> Any:
-        return self._fitted(X).transform(X)
+        return self._fitted(X).transform(X, self.n_jobs)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The output columns. If `X` had no names, `input_features` gives them."""
@@ -290,13 +290,13 @@ class PrepClassifier(ClassifierMixin, _Prep):  # type: ignore[misc]
         return self.recipe_.classes
 
     def predict(self, X: Any) -> Array:
-        return self._fitted(X).predict(X)
+        return self._fitted(X).predict(X, self.n_jobs)
 
     @available_if(
         lambda self: not hasattr(self.model, "fit") or hasattr(self.model, "predict_proba")
     )  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
-        return self._fitted(X).predict_proba(X)
+        return self._fitted(X).predict_proba(X, self.n_jobs)
 
 
 class PrepRegressor(RegressorMixin, _Prep):  # type: ignore[misc]
@@ -306,4 +306,4 @@ class PrepRegressor(RegressorMixin, _Prep):  # type: ignore[misc]
         return "regression"
 
     def predict(self, X: Any) -> Array:
-        return self._fitted(X).predict(X)
+        return self._fitted(X).predict(X, self.n_jobs)

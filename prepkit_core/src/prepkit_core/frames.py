@@ -1,5 +1,6 @@
 """Giving results back in the kind of table that came in."""
 
+import functools
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -11,10 +12,16 @@ from prepkit_core.arrays import Array
 
 def like_input(data: Any, matrix: Array, names: list[str]) -> Any:
     if isinstance(data, pd.DataFrame):
-        return pd.DataFrame(matrix, index=data.index, columns=names, copy=False)
+        return pd.DataFrame(matrix, index=data.index, columns=_index(tuple(names)).view(), copy=False)
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
         return polars.DataFrame(matrix, schema=names, orient="row")
     if isinstance(data, Mapping):
         one_row = not any(pd.api.types.is_list_like(value) for value in data.values())
         return dict(zip(names, matrix[0].tolist() if one_row else matrix.T, strict=True))
     return matrix
+
+
+@functools.lru_cache(maxsize=16)
+def _index(names: tuple[str, ...]) -> pd.Index:
+    """Making one takes longer than transforming a row."""
+    return pd.Index(names)

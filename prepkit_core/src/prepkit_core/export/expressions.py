@@ -16,7 +16,8 @@ An argument is an Expression, a float or a string. A gap is NaN or None.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any, Literal
 
 import attrs
@@ -38,6 +39,8 @@ class Expression:
     """Whether it can be a gap."""
     size: float = math.inf
     """A limit on its magnitude, which shows the clips that can be left out."""
+    exact: tuple[Any, ...] = ()
+    """A NumPy function and its argument, if this spells that function out in primitives."""
 
 
 def sort_of(value: Any) -> Sort:
@@ -163,7 +166,9 @@ def slopes(x: Any, y: Any) -> Any:
     return np.append(np.diff(y) / np.where(widths > 0, widths, np.inf), 0.0)
 
 
-def in_order(outputs: Iterable[Any]) -> list[Expression]:
+def in_order(
+    outputs: Iterable[Any], parts: Callable[[Expression], Any] = attrgetter("arguments")
+) -> list[Expression]:
     """Each expression once, after its arguments."""
     done: dict[Expression, None] = {}
     waiting = [(value, False) for value in reversed(list(outputs))]
@@ -172,7 +177,7 @@ def in_order(outputs: Iterable[Any]) -> list[Expression]:
         if ready:
             done[value] = None
         elif isinstance(value, Expression) and value not in done:
-            waiting += [(value, True), *((part, False) for part in reversed(value.arguments))]
+            waiting += [(value, True), *((part, False) for part in reversed(parts(value)))]
     return list(done)
 
 

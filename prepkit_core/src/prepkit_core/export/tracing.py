@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import attrs
 import numpy as np
 
 from prepkit_core.export import expressions as ex
@@ -149,7 +150,9 @@ def _each(function: Callable[..., Any], *blocks: Any) -> Traced:
 
 def _applied(ufunc: Any, *values: Any) -> Any:
     if any(isinstance(value, Expression) for value in values):
-        return _UFUNCS[ufunc.__name__](*values)
+        result = _UFUNCS[ufunc.__name__](*values)
+        spelt_out = ufunc in (np.log1p, np.expm1, np.arcsinh)
+        return attrs.evolve(result, exact=(ufunc, *values)) if spelt_out else result
     return ufunc(*values).item()
 
 

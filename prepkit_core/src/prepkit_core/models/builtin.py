@@ -20,6 +20,7 @@ ROUGH_TREES = 40
 class Linear(EndModel):
     name: str = "linear"
     family: Family = "linear"
+    takes_sparse: bool = True
 
     def fit(self, features: Array, training: Training) -> Predictor:
         return fit_linear(features, training)

@@ -1,10 +1,13 @@
 """Logistic regression with C = 1 and ridge regression with alpha = 1."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 import scipy.linalg
+import scipy.sparse
 
-from prepkit_core.arrays import Array, spread
+from prepkit_core.arrays import Array, dense, spread
 from prepkit_core.models.network import Network
 from prepkit_core.models.protocol import Training
 from prepkit_core.models.solver import INTERCEPT_PENALTY, Likelihood, Preconditioner, minimize
@@ -38,7 +41,7 @@ class DenseDesign:
     def preconditioner(self, curvature: Array) -> Preconditioner:
         width, rows = self.columns.shape
         ridge = np.r_[INTERCEPT_PENALTY, self.scale[1:] ** -2.0]
-        exact = np.array([curvature @ column**2 for column in self.columns]).T
+        exact = self._squares(curvature)
         if width > MAX_HESSIAN_COLUMNS:
             return lambda gradient: gradient / ((exact + ridge) * self.scale**2)
         size = min(rows, max(2000, 8 * width))
@@ -47,7 +50,7 @@ class DenseDesign:
         inverses = []
         for weights, diagonal in zip(curvature, exact, strict=True):
             chosen, mass = systematic_sample(weights, size)
-            scaled = self.columns[:, chosen] * np.sqrt(mass).astype(self.columns.dtype)
+            scaled = dense(self.columns[:, chosen]) * np.sqrt(mass).astype(self.columns.dtype)
             hessian = (scaled @ scaled.T).astype(float)
             # Columns that the sample missed get their true curvature; the rest, room for rounding.
             sampled = hessian.diagonal()
@@ -56,6 +59,28 @@ class DenseDesign:
             inverses.append(_inverse(hessian))
         stacked = np.array(inverses) / np.outer(self.scale, self.scale)
         return lambda gradient: (stacked @ gradient[:, :, None])[:, :, 0]
+
+    def _squares(self, curvature: Array) -> Array:
+        return np.array([curvature @ column**2 for column in self.columns]).T
+
+
+class SparseDesign(DenseDesign):
+    def __init__(self, features: Any, dtype: type, weights: Array | None = None) -> None:
+        columns = features.tocsc()
+        self.center, self.scale = np.zeros(features.shape[1]), np.ones(features.shape[1] + 1)
+        for position, values in enumerate(np.split(columns.data, columns.indptr[1:-1])):
+            # Only a column without zeros can be centred, and only such a one needs it.
+            if len(values) == features.shape[0]:
+                self.center[position] = np.average(values, weights=weights)
+                values -= self.center[position]
+            self.scale[position + 1] = spread(np.abs(values).max(initial=0), self.center[position])
+            values /= self.scale[position + 1]
+        ones = scipy.sparse.csc_array(np.ones((features.shape[0], 1), dtype))
+        self.columns = scipy.sparse.hstack([ones, columns.astype(dtype)], "csc").T.tocsc()
+
+    def _squares(self, curvature: Array) -> Array:
+        squares: Array = (self.columns**2 @ curvature.T).T
+        return squares
 
 
 def _inverse(hessian: Array) -> Array:
@@ -84,9 +109,10 @@ def fit_linear(features: Array, training: Training) -> Network:
         shift = float(np.average(target.values, weights=training.weights))
         unit = float(spread(target.values.std(), np.array(shift)))
         target = attrs.evolve(target, values=(target.values - shift) / unit)
-    small = features.size <= SMALL_CELLS
+    small = features.shape[0] * features.shape[1] <= SMALL_CELLS
     dtype = np.float64 if small else np.float32
-    design = DenseDesign(features, dtype, training.weights)
+    kind = DenseDesign if isinstance(features, np.ndarray) else SparseDesign
+    design = kind(features, dtype, training.weights)
     likelihood = Likelihood.of(target, training.weights, dtype)
     # Without a Hessian, a step's gain says little about the distance left.
     tight = small or features.shape[1] >= MAX_HESSIAN_COLUMNS

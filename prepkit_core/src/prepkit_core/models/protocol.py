@@ -34,6 +34,8 @@ class EndModel:
     family: Family
     """Tells a strategy what helps this model."""
     takes_gaps: bool = False
+    takes_sparse: bool = False
+    """Whether `fit` also takes a SciPy CSR array, which it gets for large one-hot outputs."""
 
     def fit(self, features: Array, training: Training) -> Predictor:
         raise NotImplementedError

@@ -58,39 +58,50 @@ class Fitter:
         def rebuilt(node: Node, beneath: bool) -> Node:
             inputs = tuple(rebuilt(part, beneath or node.operator.anchors) for part in node.inputs)
             learns = node.inputs and not node.settings and not node.operator.uses_target
-            keeps = beneath and learns and node.kind == "number"
+            keeps = node.operator.anchors or (beneath and learns and node.kind == "number")
             return attrs.evolve(
                 node, inputs=inputs, anchor=self(node).state if keeps else node.anchor
             )
 
         return {name: rebuilt(node, False) for name, node in plan.items()}
 
-    def _fit(self, node: Node) -> Fitted:
+    def state(self, node: Node) -> State:
+        if node.column is not None or node.anchor is not None:
+            return dict(node.anchor or {})
+        return fit_operator(node.operator, self._training(node), self._context(node))
+
+    def evaluated(self, node: Node, state: State) -> Fitted:
+        """With this state, and so without cross-fitting."""
         if node.column is not None:
-            return Fitted({}, ("",), input_block(self.rows.table, node.column))
-        inputs = [self(earlier) for earlier in node.inputs]
-        blocks = [fitted.values for fitted in inputs]
-        context = FitContext(
-            weights=self._labelled.weights,
-            target=self._labelled.target,
-            settings=node.settings,
-            labels=inputs[0].labels,
-            seed=self.seed,
-        )
-        training = [block[self.train] for block in blocks]
-        if node.anchor is None:
-            state = fit_operator(node.operator, training, context)
-        else:
-            state = dict(node.anchor)
-        values = apply_operator(node.operator, state, blocks)
-        if node.operator.uses_target:
-            values = values.copy()
-            values[self.train] = self._cross_fit(node, training, context, values.shape[1])
-        labels = inputs[0].labels
+            return Fitted(state, ("",), input_block(self.rows.table, node.column))
+        values = apply_operator(node.operator, state, [self(part).values for part in node.inputs])
+        labels = self(node.inputs[0]).labels
         if node.operator.widens:
             numbered = [f"_{part}" for part in range(values.shape[1])]
             labels = tuple(node.operator.labels(state) or numbered)
         return Fitted(state, labels, values)
+
+    def _fit(self, node: Node) -> Fitted:
+        fitted = self.evaluated(node, self.state(node))
+        if not node.operator.uses_target:
+            return fitted
+        values = fitted.values.copy()
+        values[self.train] = self._cross_fit(
+            node, self._training(node), self._context(node), values.shape[1]
+        )
+        return attrs.evolve(fitted, values=values)
+
+    def _training(self, node: Node) -> list[Array]:
+        return [self(part).values[self.train] for part in node.inputs]
+
+    def _context(self, node: Node) -> FitContext:
+        return FitContext(
+            weights=self._labelled.weights,
+            target=self._labelled.target,
+            settings=node.settings,
+            labels=self(node.inputs[0]).labels,
+            seed=self.seed,
+        )
 
     def _cross_fit(self, node: Node, blocks: list[Array], context: FitContext, width: int) -> Array:
         values = np.empty(

@@ -1,22 +1,24 @@
 """The fitted steps of a recipe, and how they turn a table into a matrix."""
 
 import functools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
-from prepkit_core.arrays import Array, bounded
-from prepkit_core.errors import PrepkitError
+from prepkit_core.arrays import OUTPUT_BOUND, Array, bounded
+from prepkit_core.models.protocol import Predictor
 from prepkit_core.operators.calling import apply_operator
 from prepkit_core.operators.operator import Operator, State
-from prepkit_core.recipe.fitting import Fitter, input_block
-from prepkit_core.recipe.plan import Plan, in_order, unique_name
-from prepkit_core.rows import Rows
+from prepkit_core.recipe.fitting import input_block
 from prepkit_core.table import Table
 
+T = TypeVar("T")
 MAX_OUTPUT_COLUMNS = 100_000
 # Rows per pass: intermediate columns then stay in the processor's cache.
 CHUNK_ROWS = 32_768
+CHUNK_CELLS = 8_000_000
 
 
 @attrs.frozen(eq=False)
@@ -63,64 +65,79 @@ class Graph:
             start += len(output.names)
         return places
 
-    def matrix(self, table: Table) -> Array:
+    def matrix(
+        self, table: Table, n_jobs: int | None = None, known: Mapping[int, Array] | None = None
+    ) -> Array:
+        """`known` holds values that stand in for those of some steps."""
         matrix = np.empty((table.n_rows, len(self.names)), order="F")
-        spent = _spent_after([step.inputs for step in self.steps])
-        for start in range(0, table.n_rows, CHUNK_ROWS):
-            rows = slice(start, start + CHUNK_ROWS)
-            chunk = table.take(rows)
-            values: dict[int, Array] = {}
-            for position, step in enumerate(self.steps):
-                if step.column is not None:
-                    values[position] = input_block(chunk, step.column)
-                else:
-                    blocks = [values[earlier] for earlier in step.inputs]
-                    values[position] = apply_operator(step.operator, step.state, blocks)
-                for place in self.places.get(position, ()):
-                    matrix[rows, place] = bounded(values[position])
-                for earlier in spent[position]:
-                    del values[earlier]
+
+        def fill(rows: slice) -> None:
+            for position, values in self._outputs(table, rows, known or {}):
+                for place in self.places[position]:
+                    values.clip(-OUTPUT_BOUND, OUTPUT_BOUND, out=matrix[rows, place])
+
+        by_chunk(fill, table.n_rows, n_jobs)
         return matrix
 
+    def sparse_matrix(
+        self, table: Table, n_jobs: int | None = None, known: Mapping[int, Array] | None = None
+    ) -> Any:
+        from scipy import sparse
 
-def fit_graph(plan: Plan, rows: Rows, seed: int) -> tuple[Graph, Array]:
-    """The fitted graph and its cross-fitted output on `rows`, holding few columns at a time."""
-    nodes = in_order(plan.values())
-    positions = {node: position for position, node in enumerate(nodes)}
-    inputs = [tuple(positions[earlier] for earlier in node.inputs) for node in nodes]
-    wanted = set(plan.values())
-    fitter = Fitter(rows, seed=seed)
-    steps, results = [], {}
-    for node, earlier, spent in zip(nodes, inputs, _spent_after(inputs), strict=True):
-        steps.append(Step(node.operator, earlier, fitter(node).state, node.column))
-        if node in wanted:
-            results[node] = fitter(node)
-        for position in spent:
-            del fitter.fitted[nodes[position]]
+        def compressed(rows: slice) -> Any:
+            outputs = self._outputs(table, rows, known or {})
+            blocks = {position: sparse.csr_array(values) for position, values in outputs}
+            matrix = sparse.hstack([blocks[output.step] for output in self.outputs], "csr")
+            matrix.data = bounded(matrix.data)
+            return matrix
 
-    taken: set[str] = set()
-    outputs = []
-    for name, node in plan.items():
-        names = []
-        for label in results[node].labels:
-            # Names in the plan come first, so a generated name never displaces an input's.
-            names.append(unique_name(name + label, taken, plan if label else ()))
-            taken.add(names[-1])
-        outputs.append(Output(positions[node], tuple(names)))
-    if len(taken) > MAX_OUTPUT_COLUMNS:
-        raise PrepkitError(
-            f"The recipe has {len(taken):,} outputs; the limit is {MAX_OUTPUT_COLUMNS:,}."
-        )
-    graph = Graph(tuple(steps), tuple(outputs))
-    matrix = np.empty((len(rows), len(taken)), order="F")
-    for position, places in graph.places.items():
-        values = bounded(results.pop(nodes[position]).values)
-        for place in places:
-            matrix[:, place] = values
-    return graph, matrix
+        return sparse.vstack(by_chunk(compressed, table.n_rows, n_jobs), "csr")
+
+    def predicted(self, predictor: Predictor, table: Table, n_jobs: int | None = None) -> Array:
+        """The model's output, without ever holding all rows' features."""
+
+        def predict(rows: slice) -> Array:
+            return predictor.predict(self.matrix(table.take(rows)))
+
+        size = min(CHUNK_ROWS, max(CHUNK_CELLS // len(self.names), 1_000))
+        return np.concatenate(by_chunk(predict, table.n_rows, n_jobs, size))
+
+    def _outputs(
+        self, table: Table, rows: slice, known: Mapping[int, Array]
+    ) -> Iterator[tuple[int, Array]]:
+        chunk = table.take(rows)
+        values: dict[int, Array] = {}
+        for position, step in enumerate(self.steps):
+            if step.column is not None:
+                values[position] = input_block(chunk, step.column)
+            elif position in known:
+                values[position] = known[position][rows]
+            else:
+                blocks = [values[earlier] for earlier in step.inputs]
+                values[position] = apply_operator(step.operator, step.state, blocks)
+            if position in self.places:
+                yield position, values[position]
+            for earlier in self._spent[position]:
+                del values[earlier]
+
+    @functools.cached_property
+    def _spent(self) -> list[list[int]]:
+        return spent_after([step.inputs for step in self.steps])
 
 
-def _spent_after(inputs: list[tuple[int, ...]]) -> list[list[int]]:
+def by_chunk(
+    function: Callable[[slice], T], count: int, n_jobs: int | None = None, size: int = CHUNK_ROWS
+) -> list[T]:
+    """The function of each stretch of `count` rows, on `n_jobs` threads."""
+    chunks = [slice(start, start + size) for start in range(0, max(count, 1), size)]
+    if len(chunks) < 2 or n_jobs in (None, 1):
+        return list(map(function, chunks))
+    from joblib import Parallel, delayed
+
+    return list(Parallel(n_jobs, backend="threading")(map(delayed(function), chunks)))
+
+
+def spent_after(inputs: list[tuple[int, ...]]) -> list[list[int]]:
     """For each step, the steps whose values nothing later reads."""
     last_use = list(range(len(inputs)))
     for position, earlier_steps in enumerate(inputs):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from prepkit_core.arrays import Array
 from prepkit_core.errors import PrepkitError
@@ -15,8 +16,10 @@ from prepkit_core.models.protocol import Predictor
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.recipe import text
 from prepkit_core.recipe.graph import Graph
+from prepkit_core.recipe.one_row import row_features
 from prepkit_core.recipe.summary import Summary
 from prepkit_core.table import Schema
+from prepkit_core.table.source import Source, open_source
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -36,25 +39,29 @@ class Recipe:
     def feature_names(self) -> list[str]:
         return list(self.graph.names)
 
-    def matrix(self, data: Any) -> Array:
+    def matrix(self, data: Any, n_jobs: int | None = None) -> Array:
         """The features as an array, whatever kind of table came in."""
-        return self.graph.matrix(self.schema.read(data, self.graph.columns))
+        return self._matrix(open_source(data), n_jobs)
 
-    def transform(self, data: Any) -> Any:
+    def sparse_matrix(self, data: Any, n_jobs: int | None = None) -> Any:
+        """The features as a SciPy CSR array, which is far smaller if most are one-hot."""
+        return self.graph.sparse_matrix(self.schema.read(data, self.graph.columns), n_jobs)
+
+    def transform(self, data: Any, n_jobs: int | None = None) -> Any:
         """The features, in the kind of table that came in."""
-        return like_input(data, self.matrix(data), self.graph.names)
+        return like_input(data, self.matrix(data, n_jobs), self.graph.names)
 
-    def predict(self, data: Any) -> Array:
-        return self.decide(self._model_output(data))
+    def predict(self, data: Any, n_jobs: int | None = None) -> Array:
+        return self.decide(self._model_output(data, n_jobs))
 
-    def predict_proba(self, data: Any) -> Array:
+    def predict_proba(self, data: Any, n_jobs: int | None = None) -> Array:
         """One column for each of `classes`."""
         if self.classes is None:
             raise PrepkitError("This recipe predicts a number, so it has no probabilities.")
         own = getattr(self.predictor, "estimator", None)
         if own is not None and not hasattr(own, "predict_proba"):
             raise PrepkitError(f"{self.summary.model} gives no probabilities.")
-        return self._model_output(data)
+        return self._model_output(data, n_jobs)
 
     def decide(self, output: Array) -> Array:
         """Predictions, from the end model's probabilities or values."""
@@ -98,13 +105,24 @@ class Recipe:
 
         return load_recipe(Path(path), registry or default_registry())
 
-    def _model_output(self, data: Any) -> Array:
+    def _model_output(self, data: Any, n_jobs: int | None) -> Array:
         if self.predictor is None:
             raise PrepkitError(
                 "This recipe holds no end model. Fit it with PrepClassifier, PrepRegressor or "
                 "`prepkit fit` and a built-in model, or apply it and run your own model."
             )
-        return self.predictor.predict(self.matrix(data))
+        source = open_source(data)
+        if source.row is not None:
+            return self.predictor.predict(self._matrix(source))
+        table = self.schema.typed(source, self.graph.columns)
+        return self.graph.predicted(self.predictor, table, n_jobs)
+
+    def _matrix(self, source: Source, n_jobs: int | None = None) -> Array:
+        if source.row is not None:
+            cells = self.schema.typed_row(source, self.graph.columns)
+            if (features := row_features(self, cells)) is not None:
+                return np.array([features], float)
+        return self.graph.matrix(self.schema.typed(source, self.graph.columns), n_jobs)
 
     def __repr__(self) -> str:
         return f"<Recipe: {len(self.graph.columns)} columns in, {len(self.graph.names)} out>"

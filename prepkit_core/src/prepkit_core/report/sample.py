@@ -2,7 +2,7 @@
 
 import attrs
 
-from prepkit_core.arrays import Array
+from prepkit_core.arrays import Array, dense
 from prepkit_core.models.protocol import Family
 from prepkit_core.rows import Rows
 
@@ -24,4 +24,4 @@ class Sample:
     def of(cls, rows: Rows, features: Array, family: Family) -> "Sample":
         affordable = MOST_CELLS // (len(rows.table.columns) + features.shape[1])
         chosen = rows.sample(min(MOST_ROWS, max(affordable, LEAST_ROWS)), seed=0)
-        return cls(rows.take(chosen), features[chosen], family)
+        return cls(rows.take(chosen), dense(features[chosen]), family)

@@ -14,9 +14,10 @@ from prepkit_core.checkpoints.journal import Journal
 from prepkit_core.clock import Clock
 from prepkit_core.errors import OperatorError, PrepkitError
 from prepkit_core.models.protocol import EndModel, Predictor, Training
-from prepkit_core.recipe.graph import Graph, fit_graph
+from prepkit_core.recipe.graph import Graph
 from prepkit_core.recipe.plan import Node, Plan
 from prepkit_core.recipe.recipe import Recipe
+from prepkit_core.recipe.refitting import fit_graph
 from prepkit_core.recipe.summary import Holdout, Summary
 from prepkit_core.rows import Rows
 from prepkit_core.search import splits as splitting
@@ -32,7 +33,8 @@ logger = logging.getLogger("prepkit")
 
 MIN_SEARCH_ROWS = 50
 MAX_SEARCH_ROWS = 100_000
-MAX_SEARCH_CELLS = 10_000_000
+MAX_SEARCH_CELLS = 20_000_000
+MAX_ONE_HOT = 100
 TIMING_ROWS = 2_000
 # Past the deadline, an end model still gets this long: an untrained one is of no use.
 LEAST_FIT_SECONDS = 0.15
@@ -59,7 +61,7 @@ class Run:
         self.journal: Journal | None = None
 
     def finish(self) -> tuple[Recipe, Array]:
-        """The recipe, and its cross-fitted output on the rows that were fitted."""
+        """The recipe, and its cross-fitted output on the fitted rows, which may be sparse."""
         # One BLAS thread, so that results do not depend on the number of cores.
         with threadpool_limits(1, user_api="blas"):
             task = self.task()
@@ -138,7 +140,9 @@ class Run:
 
     def task(self) -> Task:
         settings, problem = self.settings, self.problem
-        size = min(MAX_SEARCH_ROWS, max(MAX_SEARCH_CELLS // len(self.rows.table.columns), 5_000))
+        specs = problem.schema.columns
+        width = sum(min(len(spec.labels), MAX_ONE_HOT) or 1 for spec in specs)
+        size = min(MAX_SEARCH_ROWS, max(MAX_SEARCH_CELLS // width, 5_000))
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]
         if len(seen) < len(self.kept):
             self.notes.append(f"The search used a random sample of {len(seen):,} rows.")
@@ -199,7 +203,8 @@ class Run:
         self, plan: Plan, rows: Rows, clock: Clock, with_model: bool = True, rough: bool = False
     ) -> tuple[Graph, Array, Predictor | None]:
         seed = self.settings.seed
-        graph, features = fit_graph(plan, rows, seed)
+        sparse = self.model.takes_sparse or not with_model
+        graph, features = fit_graph(plan, rows, seed, sparse, self.settings.n_jobs)
         if not with_model:
             return graph, features, None
         # An interruption ends the search, but the end model is still trained in full.
@@ -223,7 +228,7 @@ class Run:
         def predict(candidate: Plan) -> Array:
             graph, _, predictor = self._fit(candidate, kept, Clock.after(seconds))
             assert predictor is not None
-            return predictor.predict(graph.matrix(held.table))
+            return graph.predicted(predictor, held.table, self.settings.n_jobs)
 
         old = predict(default)
         new = old if plan == default else predict(plan)

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from prepkit_core.arrays import Array
+from prepkit_core.arrays import Array, dense
 from prepkit_core.errors import PrepkitError, choose
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.models.protocol import EndModel
@@ -133,9 +133,9 @@ class Problem:
     def on_all_rows(self, graph: Graph, features: Array) -> Array:
         """The features of the fitted rows, with those of the rows that were left out."""
         if len(self.used) == self.table.n_rows:
-            return features
+            return dense(features)
         everything = graph.matrix(self.table)
-        everything[self.used] = features
+        everything[self.used] = dense(features)
         return everything
 
     def validated_by(self, data: Any, y: Any) -> "Problem":

@@ -24,6 +24,13 @@ _MISSING_VALUES = frozenset(
     | {"missing", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 
+_SAMPLE_SIZE = 200
+
+
+def sample_of(cells: Any) -> Any:
+    """A few hundred cells or rows, evenly spaced."""
+    return cells[:: max(1, len(cells) // _SAMPLE_SIZE)]
+
 
 def is_null(cell: object) -> bool:
     """Whether a cell is None, NaN, NaT or NA."""

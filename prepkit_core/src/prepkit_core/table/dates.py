@@ -29,6 +29,8 @@ _DATE = re.compile(
     re.ASCII,
 )
 _LAST_SHORT_YEAR = 68  # As in POSIX: 68 is 2068 and 69 is 1969.
+_YEAR_2040 = 2_208_988_800
+_SERIAL_1970, _SERIAL_2100, _SERIAL_10000 = 25_569, 73_051, 2_958_466
 
 
 def date_readings(cell: object) -> dict[str, float]:
@@ -48,6 +50,17 @@ def formatted_date(text: str, date_format: str) -> float | None:
         return _seconds(datetime.strptime(text, date_format))
     except (ValueError, re.error):
         return None
+
+
+def serial_date(days: float, declared: bool) -> float | None:
+    """Read a spreadsheet's count of days. Unless declared, a small one may count from elsewhere."""
+    low, high = (1, _SERIAL_10000) if declared else (_SERIAL_1970, _SERIAL_2100)
+    return round((days - _SERIAL_1970) * 86_400, 3) if low <= days < high else None
+
+
+def century_is_unclear(cell: object, seconds: float) -> bool:
+    """Whether a year of two digits, such as 55, was read as one far in the future."""
+    return seconds >= _YEAR_2040 and not re.search(r"\d{4}", str(cell))
 
 
 def _seconds(moment: date) -> float:

@@ -17,6 +17,7 @@ OTHER_MARK = {".": ",", ",": "."}
 
 _PROBE_ROWS = 1_000
 _UNIT = r"(?:(?:US|[ACR])?[$€£¥₹₩₽₺₪₫]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|%)"
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _DECORATED = re.compile(
     rf"(?P<sign>[-+]?)\s*(?:{_UNIT}\s*(?P<inner_sign>[-+]?))?(?P<bracket>\()?(?:{_UNIT}\s*)?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
@@ -61,6 +62,8 @@ def _text_readings(text: str) -> dict[str, float]:
             if grouping[1] and match["exponent"]:
                 continue
             digits = match["digits"].replace(grouping[1] or " ", "").replace(mark, ".")
+            if "%" in match[0]:
+                digits = f"{Decimal(digits + 'e-2'):f}"  # Dividing would be off in the last place.
             value = float(digits + (match["exponent"] or ""))
             readings[mark] = -value if negative else value
     return readings
@@ -77,10 +80,10 @@ def native_numbers(cells: Cells) -> np.ndarray | None:
     return np.asarray(cells.to_numpy(dtype=np.float64, na_value=np.nan))
 
 
-def unit_of(text: str) -> str | None:
-    """The currency or percent sign in a number, if it has one."""
-    found = re.search(_UNIT, text)
-    return found[0] if found else None
+def unit_of(cell: object) -> str:
+    """The currency or percent sign in a number; empty if it has none."""
+    found = isinstance(cell, str) and re.search(_UNIT, cell.translate(_TYPOGRAPHY))
+    return _SIGNS.get(found[0], found[0]) if found else ""
 
 
 def cast_numbers(text: pa.Array, mark: str = ".") -> np.ndarray | None:

@@ -8,14 +8,16 @@ import numpy as np
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import narrow
-from prepkit_core.table.inference import infer_specs
+from prepkit_core.table.inference import declared_spec, infer_specs
 from prepkit_core.table.labels import known_labels
 from prepkit_core.table.names import locate, refuse_repeated
+from prepkit_core.table.numbers import OTHER_MARK
 from prepkit_core.table.source import Source, open_source
 from prepkit_core.table.spec import ColumnSpec
 from prepkit_core.table.table import Table
 
 MAX_COLUMNS = 20_000
+_LARGE_COUNT = 100
 
 
 @attrs.frozen
@@ -38,12 +40,13 @@ class Schema:
         types = types or {}
         declared = [names[position] for position in locate(list(map(str, types)), names)]
         cells = {name: narrow(source.column(position)) for position, name in enumerate(names)}
-        specs = infer_specs(cells, dict(zip(declared, types.values(), strict=True)))
+        types = dict(zip(declared, types.values(), strict=True))
+        specs = infer_specs(cells, types, source.conventions)
         columns = {spec.name: spec.read(cells[spec.name]) for spec in specs}
         specs = [
             attrs.evolve(spec, labels=known_labels(columns[spec.name]))
             if spec.kind == "category"
-            else attrs.evolve(spec, flag=_is_flag(columns[spec.name]))
+            else _with_sizes(spec, columns[spec.name])
             for spec in specs
         ]
         table = Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
@@ -54,7 +57,27 @@ class Schema:
 
         Besides what `infer` takes, `data` may be a dict of cells or columns, or a list of dicts.
         """
-        source = open_source(data)
+        return self.typed(open_source(data), needed)
+
+    def typed(self, source: Source, needed: Collection[str] | None) -> Table:
+        located = self._located(source, needed)
+        if source.row is None:
+            columns = {spec.name: spec.read(source.column(at)) for spec, at in located}
+        else:
+            columns = {
+                spec.name: np.array([cell], object if spec.kind == "category" else float)
+                for (spec, _), cell in zip(located, self.typed_row(source, needed), strict=True)
+            }
+        return Table(columns, {spec.name: spec.kind for spec, _ in located}, source.n_rows)
+
+    def typed_row(self, source: Source, needed: Collection[str] | None) -> list[Any]:
+        """The cells of a source that has one row."""
+        assert source.row is not None
+        return [spec.read_cell(source.row[at]) for spec, at in self._located(source, needed)]
+
+    def _located(
+        self, source: Source, needed: Collection[str] | None
+    ) -> list[tuple[ColumnSpec, int]]:
         wanted = None if needed is None else set(needed)
         positions = [
             position
@@ -62,7 +85,12 @@ class Schema:
             if wanted is None or spec.name in wanted
         ]
         specs = [self.columns[position] for position in positions]
-        if source.header is not None and (self.named or _is_keyed(data)):
+        if conventions := source.conventions:
+            # Where the fitted columns differed in their marks, none speaks for another.
+            if len({spec.decimal for spec in self.columns if spec.kind == "number"}) > 1:
+                conventions = conventions.difference(OTHER_MARK)
+            specs = [spec.in_file(conventions) for spec in specs]
+        if source.header is not None and (self.named or source.keyed):
             taken = [spec.name for spec in self.columns]
             positions = locate([spec.name for spec in specs], source.header, taken)
         elif source.n_columns != len(self.columns):
@@ -70,14 +98,21 @@ class Schema:
                 f"X has {source.n_columns} features, but the recipe is expecting"
                 f" {len(self.columns)} features as input. Columns without names go by position."
             )
-        columns = {}
-        for spec, position in zip(specs, positions, strict=True):
-            if source.row is None:
-                columns[spec.name] = spec.read(source.column(position))
-            else:
-                dtype = object if spec.kind == "category" else float
-                columns[spec.name] = np.array([spec.read_cell(source.row[position])], dtype)
-        return Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
+        return list(zip(specs, positions, strict=True))
+
+    def declaring(self, types: Mapping[str, str]) -> "Schema":
+        """With other rules for reading some columns, whose kinds stay as they were fitted."""
+        specs = list(self.columns)
+        places = locate(list(types), [spec.name for spec in specs])
+        for place, declaration in zip(places, types.values(), strict=True):
+            old, new = specs[place], declared_spec(specs[place].name, declaration)
+            if new.kind != old.kind:
+                raise PrepkitError(
+                    f"Column {old.name!r} was fitted as a {old.kind}, so it cannot be read as a"
+                    f" {new.kind}. Fit again with {old.option(declaration)}."
+                )
+            specs[place] = attrs.evolve(new, labels=old.labels, flag=old.flag)
+        return attrs.evolve(self, columns=tuple(specs))
 
     def to_json(self) -> dict[str, Any]:
         """The schema as plain data, leaving out the rules that are at their defaults."""
@@ -110,18 +145,19 @@ class Schema:
             raise PrepkitError(f"The stored column types are not valid ({cause}).") from error
 
 
-def _is_flag(values: np.ndarray) -> bool:
+def _with_sizes(spec: ColumnSpec, values: np.ndarray) -> ColumnSpec:
     sample = values[:: len(values) // 1_000 + 1]
-    return bool(((sample == 0) | (sample == 1) | np.isnan(sample)).all())
+    spec = attrs.evolve(spec, flag=bool(((sample == 0) | (sample == 1) | np.isnan(sample)).all()))
+    sizes = np.sort(np.abs(sample[np.abs(sample) > 0]))
+    if spec.kind != "number" or not len(sizes):
+        return spec
+    counts = sizes[-1] >= _LARGE_COUNT and not (sample % 1 > 0).any() and not (values % 1 > 0).any()
+    typical = float(f"{min(sizes[len(sizes) // 2], _LARGE_COUNT):.2g}")
+    return attrs.evolve(spec, typical=typical, counts=bool(counts))
 
 
 def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
-
-
-def _is_keyed(data: Any) -> bool:
-    """Whether the data is made of dicts, whose order says nothing about positions."""
-    return isinstance(data, Mapping | list | tuple)
 
 
 def _check_size(source: Source) -> None:

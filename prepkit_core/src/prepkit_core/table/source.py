@@ -10,6 +10,7 @@ from pandas.api.extensions import ExtensionArray
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import Cells
+from prepkit_core.table.conventions import conventions_of
 
 _COLUMN_TYPES = (list, tuple, range, np.ndarray, pd.Series, pd.Index, pd.Categorical)
 
@@ -23,6 +24,9 @@ class Source:
     n_columns: int
     column: Callable[[int], Cells]
     row: Sequence[Any] | None = None
+    keyed: bool = False
+    """Whether it is made of dicts, whose order says nothing about positions."""
+    conventions: frozenset[str] = frozenset()
 
 
 def open_source(data: Any) -> Source:
@@ -36,7 +40,8 @@ def open_source(data: Any) -> Source:
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         if len(data) == 1:
             return _from_row(data[0])
-        return _from_frame(pd.DataFrame(list(map(dict, data)), dtype=object))
+        frame = pd.DataFrame(list(map(dict, data)), dtype=object)
+        return attrs.evolve(_from_frame(frame), keyed=True)
     if hasattr(data, "nnz"):
         raise PrepkitError("A sparse matrix is not supported. Make it dense with X.toarray().")
     return _from_array(data)
@@ -62,12 +67,19 @@ def _is_polars(data: object) -> bool:
 def _from_frame(frame: pd.DataFrame) -> Source:
     header = list(map(str, frame.columns.tolist()))
     row = frame.to_numpy(dtype=object)[0].tolist() if len(frame) == 1 else None
-    return Source(header, len(frame), len(header), lambda at: as_cells(frame.iloc[:, at]), row)
+    return Source(
+        header,
+        len(frame),
+        len(header),
+        lambda at: as_cells(frame.iloc[:, at]),
+        row,
+        conventions=conventions_of(frame),
+    )
 
 
 def _from_row(cells: Mapping[Any, Any]) -> Source:
     row = list(cells.values())
-    return Source(list(map(str, cells)), 1, len(row), lambda at: as_cells([row[at]]), row)
+    return Source(list(map(str, cells)), 1, len(row), lambda at: as_cells([row[at]]), row, True)
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
@@ -78,7 +90,9 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
     n_rows = lengths.pop()
     if lengths or n_rows is None:
         raise PrepkitError("A dict must hold either one row's cells or columns of equal length.")
-    return Source(list(map(str, data)), n_rows, len(values), lambda at: as_cells(values[at]))
+    return Source(
+        list(map(str, data)), n_rows, len(values), lambda at: as_cells(values[at]), keyed=True
+    )
 
 
 def _from_array(data: Any) -> Source:
@@ -92,4 +106,5 @@ def _from_array(data: Any) -> Source:
             f" shape {array.shape}. Reshape your data with array.reshape(-1, 1) if it is one"
             " column, or array.reshape(1, -1) if it is one row."
         )
-    return Source(None, len(array), array.shape[1], lambda at: as_cells(array[:, at]))
+    row = array[0].tolist() if len(array) == 1 and array.dtype == float else None
+    return Source(None, len(array), array.shape[1], lambda at: as_cells(array[:, at]), row)

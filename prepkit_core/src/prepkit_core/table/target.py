@@ -9,6 +9,7 @@ import pandas as pd
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import Cells, factorize, is_missing_value, map_cells, narrow
+from prepkit_core.table.conventions import conventions_of
 from prepkit_core.table.inference import infer_specs
 from prepkit_core.table.labels import label_of
 from prepkit_core.table.names import fold_case, listing
@@ -54,7 +55,8 @@ def read_target(
     cells = _one_column(y)
     categorical = isinstance(cells.dtype, pd.CategoricalDtype)
     if from_file and cells.dtype.kind in "OU":
-        cells = _parse_text(name, narrow(np.asarray(cells) if categorical else cells), task)
+        cells = narrow(np.asarray(cells) if categorical else cells)
+        cells = _parse_text(name, cells, task, conventions_of(y))
     present = ~np.asarray(pd.isna(cells))
     if not present.any():
         raise PrepkitError("The target has no values: every row is missing.")
@@ -91,10 +93,11 @@ def _one_column(y: Any) -> Cells:
     return cells
 
 
-def _parse_text(name: str, cells: Cells, task: str | None) -> Cells:
+def _parse_text(name: str, cells: Cells, task: str | None, conventions: frozenset[str]) -> Cells:
     """Numbers where a column of these cells would be numbers; otherwise tidy labels."""
     try:
-        (spec,) = infer_specs({name: cells}, {name: "number"} if task == "regression" else {})
+        types = {name: "number"} if task == "regression" else {}
+        (spec,) = infer_specs({name: cells}, types, conventions)
         if spec.kind == "number":
             numbers = spec.read(cells)
             # A feature's infinity is a missing cell; a target's must not cost its row unseen.
@@ -105,7 +108,7 @@ def _parse_text(name: str, cells: Cells, task: str | None) -> Cells:
     except PrepkitError as error:
         if task != "classification":
             # The advice about --type is for features.
-            cause = str(error).partition(", or fit with")[0]
+            cause = str(error).partition(", or use ")[0]
             raise PrepkitError(f"{cause}, or use --task classification.") from error
     labels = map_cells(cells, _class_label, object)
     counts = Counter(filter(None, labels))

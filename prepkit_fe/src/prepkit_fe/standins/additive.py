@@ -23,7 +23,9 @@ class AdditiveStandIn(StandIn):
         self.model = self.shaping.model
         self.model.train = bench.train
         self.parts: dict[Node, Part] = {}
-        super().__init__(bench)
+        # Without its marker, a gap's effect would be a spike in the curve, at the value that fills it.
+        markers = [node for node in bench.variants if node.operator.name == "is-missing"]
+        super().__init__(bench, [*bench.originals, *markers])
         self.checks = len(bench.check) > 0
 
     def fit(self, features: Sequence[Node]) -> None:
