@@ -63,12 +63,24 @@ def test_apply_refuses_the_fitted_rows_only_if_a_step_learned_from_the_target(fi
     fit("--set pin.encoding=target-mean")
     Path("data.csv").rename("renamed.csv")
     table[::-1][["city", "x"]].astype({"x": float}).to_parquet("reordered.parquet")
-    for name in ("renamed.csv", "reordered.parquet"):
+    table[:15].to_csv("part.csv", index=False)
+    pd.concat([table, table.assign(x=range(5, 125))]).to_csv("more.csv", index=False)
+    prepkit("apply r.prepkit part.csv --out allowed.csv --allow-fitted-rows")
+    for name in ("renamed.csv", "reordered.parquet", "part.csv", "more.csv"):
         assert "--features-out" in prepkit(f"apply r.prepkit {name} --out f.csv", fails=True).stderr
     assert not Path("f.csv").exists()
-    table.assign(x="0.5").to_csv("other.csv", index=False)
+    table.assign(x=range(5, 125)).to_csv("other.csv", index=False)
     prepkit("apply r.prepkit other.csv --out f.csv")
     prepkit("predict r.prepkit renamed.csv --out p.csv")
+
+
+def test_new_rows_may_repeat_fitted_ones_as_often_as_those_repeat_each_other(fit, prepkit, table):
+    table["x"] = table["x"].astype(float).round()
+    table.to_csv("data.csv", index=False)
+    fit("--set pin.encoding=target-mean")
+    table.assign(city=table["city"].to_numpy()[::-1])[:100].to_csv("new.csv", index=False)
+    prepkit("apply r.prepkit new.csv --out f.csv")
+    prepkit("apply r.prepkit data.csv --out f.csv", fails=True)
 
 
 def test_show_prints_formulas_on_request(fit, prepkit):

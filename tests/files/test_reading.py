@@ -49,6 +49,7 @@ def typed(frame):
         "Sales,,\n,,\n" + CLEAN,
         "Exported on Jan 5, 2024\n\n" + CLEAN,
         "sep=,\n" + CLEAN,
+        CLEAN.replace("day\n", "day\n,EUR,-\n"),
         "city;price;day\nPeña;1.200,5 €;14.01.1970\nZürich;N/A;02.01.1970\n",
         'city, price, day\n"Peña" , "1,200.5", "Jan 14, 1970"\nZürich, ?, 2 Jan 1970\n',
     ],
@@ -81,11 +82,37 @@ def test_glob_characters_are_just_a_name(read):
         ('a,b\n"x\n\ny",5" nail\n', {"a": ["x\n\ny"], "b": ['5" nail']}),
         (",a\nx,y\n", {"Unnamed: 0": ["x"], "a": ["y"]}),
         (",,a\nx,y,z\n", {"Unnamed: 0": ["x"], "Unnamed: 1": ["y"], "a": ["z"]}),
+        ("a,b\nAvia,1\nShell,2\nTotal,4\n", {"a": ["Avia", "Shell", "Total"], "b": [1, 2, 4]}),
+        ("a,b\n1,1\n2,2\n3,3\n", {"a": [1, 2, 3], "b": [1, 2, 3]}),
+        ("a,b\nx,-\ny,1\nz,2\n", {"a": ["x", "y", "z"], "b": [np.nan, 1, 2]}),
         ("0,1\n0,1\n", {"0": [0], "1": [1]}),
     ],
 )
 def test_no_row_is_lost(read, content, expected):
     assert_equal(typed(read(content)), expected)
+
+
+@pytest.mark.parametrize("last", ["Total;;5,5", "Summe;66;5,5", ";66;"])
+def test_a_row_of_totals_is_left_out(read, last):
+    frame = read("name;n;x\n" + "".join(f"a;{n};0,5\n" for n in range(1, 12)) + last)
+    assert typed(frame)["n"] == list(range(1, 12))
+    assert frame.attrs["left_out"] == ["the row of totals at the end"]
+
+
+def test_group_names_above_the_header_are_a_title(read):
+    assert typed(read("Who,,,Result\na,b,c,d\nx,y,1,2\n")) == {
+        "a": ["x"],
+        "b": ["y"],
+        "c": [1],
+        "d": [2],
+    }
+
+
+def test_semicolons_put_a_lone_point_in_doubt(read):
+    assert typed(read("a,b\n1.234,x\n"))["a"] == [1.234]
+    assert typed(read("a;b\n1.234;0.5\n"))["a"] == [1.234]
+    with pytest.raises(PrepkitError, match=r"'1\.234' is ambiguous"):
+        typed(read("a;b\n1.234;x\n"))
 
 
 def test_blank_rows_are_counted(read):
@@ -106,6 +133,7 @@ def test_blank_rows_are_counted(read):
         ("a.csv", "", "empty"),
         ("a.csv", "\n \n", "empty"),
         ("a.csv", bytes(range(256)), "not text"),
+        ("a.csv", "a\n" * 600 + "b\0", "line 601 holds a null"),
         ("a.csv.gz", "a,b\n", "gzip"),
         ("a.xlsx", "a,b\n", "zip"),
         ("a.xls", "a,b\n", "Save it as"),
@@ -174,6 +202,7 @@ def test_workbook_with_notes_title_and_margins(tmp_path):
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     assert_equal(typed(read_frame(tmp_path / "a.xlsx")), EXPECTED)
+    assert read_frame(tmp_path / "a.xlsx").attrs["left_out"] == ["the sheet 'Sheet'"]
     sheet["C4"] = "=1+1"
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(PrepkitError, match="formulas have no values"):

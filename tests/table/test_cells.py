@@ -34,7 +34,7 @@ def seconds(*fields):
         (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
         (["1 234,5", "1\u00a0000", "1'000"], [1234.5, 1000, 1000]),
         (["$1,200.50", "-$3", "$-4", "($5)", "6-", "\u22127"], [1200.5, -3, -4, -5, -6, -7]),
-        (["12.5%", "3 %"], [12.5, 3]),
+        (["12.5%", "3 %"], [0.125, 0.03]),
         (["1.234", "2.345"], [1.234, 2.345]),
         (["TRUE", "false", None], [1, 0, NAN]),
         ([True, None, False], [1, NAN, 0]),
@@ -81,6 +81,9 @@ def test_dates(cells):
         (["01/02/2024"], "date:mdy", [seconds(2024, 1, 2)]),
         (["01/02/2024"], "date:%d/%m/%Y", [seconds(2024, 2, 1)]),
         (["$1", "2 EUR"], "number", [1, 2]),
+        (["12%", "15"], "number", [0.12, 15]),
+        (["1.799 €", "1.659 €"], "number:.", [1.799, 1.659]),
+        (["31/01/55"], "date:%d/%m/%y", [seconds(2055, 1, 31)]),
     ],
 )
 def test_doubt_is_refused_until_a_declaration_settles_it(cells, declared, expected):
@@ -120,6 +123,34 @@ def test_one_spelling_per_label():
     assert infer(cells, "category")[1].tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("fitted", "new", "expected"),
+    [
+        ([0.12, 0.3], "12.3%", 0.123),
+        ([12, 30], "12.3%", 12.3),
+        (["12%", "30%"], 0.123, 0.123),
+        (["150%", "300%"], "1.75", 1.75),
+        (["$5"], "7 USD", 7),
+        (["2024-01-31"], "45323.5", seconds(2024, 2, 1, 12)),
+        (["2024-01-31"], "01.02.2024", seconds(2024, 2, 1)),
+    ],
+)
+def test_new_spellings_keep_the_fitted_scale(fitted, new, expected):
+    assert infer(fitted)[0].read({"c": [new, None]}).columns["c"][0] == expected
+
+
+def test_early_serial_numbers_can_be_declared_dates():
+    assert infer([21916], "date:serial")[1][0] == seconds(1960, 1, 1)
+
+
+def test_words_are_merged_across_letter_case_but_codes_are_not():
+    words = ["YES", "Yes", "Yes", "no", "no", "NO"]
+    assert infer(words)[1].tolist() == ["Yes"] * 3 + ["no"] * 3
+    assert infer(words, "category:verbatim")[1].tolist() == words
+    for codes in (["a", "A"], ["abc", "ABC", "xQz", "XqZ"]):
+        assert infer(codes)[1].tolist() == codes
+
+
 def test_markers_can_be_labels():
     assert infer(["NA", "None", ""], "category:verbatim")[1].tolist() == ["NA", "None", None]
     assert infer(pd.Categorical(["None", "Some", None]))[1].tolist() == ["None", "Some", None]
@@ -141,7 +172,12 @@ def test_unseen_spelling_matches_only_an_unambiguous_label():
         (["2024-01-31"], ["01/02/2024"], "ambiguous"),
         (["31/01/2024"], ["01/31/2024"], "not a date in the format dmy"),
         (["2024-01-31"], ["2024-02-30", "2024-01-01"], "'2024-02-30' is not a date"),
-        (["2024-01-31"], [45306, 45307], "45306 is not a date"),
+        (["2024-01-31"], [2024, 2025], "2024 is not a date"),
+        (["2024-01-31"], ["31/01/55"], "century"),
+        ([950, 1200], ["950", "1.200"], "ambiguous"),
+        (["$5", "$7"], ["$6", "6 EUR"], r"fitted in \$, but '6 EUR'"),
+        (["12%", "30%"], [12.0, 30.0], "fitted in %"),
+        (["12%", "30%"], ["12", "30"], "fitted in %"),
         ([1.5], ["a", "b"], "'a' is not a number"),
     ],
 )

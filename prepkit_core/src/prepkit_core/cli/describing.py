@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from prepkit_core.cli.source_notes import FITTED_ROWS
 from prepkit_core.cli.terminal import counted, say, section
 from prepkit_core.table.names import listing
 
@@ -53,6 +54,7 @@ def describe_recipe(recipe: Recipe, limit: int | None = None) -> None:
 def recipe_facts(recipe: Recipe) -> dict[str, Any]:
     """What `--json` prints."""
     facts = attrs.asdict(recipe.summary)
+    facts["details"].pop(FITTED_ROWS, None)
     if recipe.summary.holdout:
         facts["holdout"]["gain"] = recipe.summary.holdout.gain
     return facts | {

@@ -28,6 +28,13 @@ keep_option = click.option(
     metavar="COLUMN",
     help="Copy this column, such as an ID, to the output unchanged. Repeatable.",
 )
+rule_option = click.option(
+    "--type",
+    "types",
+    multiple=True,
+    metavar="COLUMN=KIND",
+    help="How DATA spells a column, such as date:dmy or number:lenient. Repeatable.",
+)
 encoding_option = click.option(
     "--encoding",
     metavar="NAME",

@@ -13,6 +13,7 @@ from prepkit_core.cli import options
 @options.table_out_option
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @options.keep_option
+@options.rule_option
 @options.encoding_option
 def predict(
     recipe_path: Path,
@@ -20,6 +21,7 @@ def predict(
     out: Path,
     probabilities: bool,
     keep: tuple[str, ...],
+    types: tuple[str, ...],
     encoding: str | None,
 ) -> None:
     """Write the predictions of RECIPE's end model for DATA."""
@@ -28,7 +30,7 @@ def predict(
     from prepkit_core.cli.source_notes import with_spelt_classes
     from prepkit_core.cli.tables import beside, kept_columns, open_inputs, write_table
 
-    recipe, frame = open_inputs(recipe_path, data, out, encoding)
+    recipe, frame = open_inputs(recipe_path, data, out, types, encoding)
     recipe = with_spelt_classes(recipe)
     kept = kept_columns(frame, keep)
     if probabilities:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prepkit_core.arrays import Array
-from prepkit_core.cli.columns import find_column
+from prepkit_core.cli.columns import declarations, find_column
 from prepkit_core.errors import PrepkitError
 from prepkit_core.search.settings import Problem
 from prepkit_core.table import Schema, read_target
@@ -45,7 +45,7 @@ class Roles:
             time=optional(time, "--time"),
             weight=optional(weight, "--weight"),
             dropped=[find_column(frame, name, "--drop") for name in drop],
-            types=dict(_declaration(frame, text) for text in types),
+            types=declarations(frame, types),
         )
 
     def __attrs_post_init__(self) -> None:
@@ -79,6 +79,7 @@ class Roles:
         answers = other[find_column(other, self.target, "--validation target")]
         # Read as one column, so that a class matches however each file spells it.
         cells = pd.concat([frame[self.target].iloc[problem.used], answers], ignore_index=True)
+        cells.attrs = frame.attrs
         joint, labelled = read_target(cells, own.task, from_file=True)
         rows, values = np.flatnonzero(labelled[count:]), joint.values[count:]
         if own.classes is not None:
@@ -107,10 +108,3 @@ class Roles:
 
 def _read(frame: pd.DataFrame, name: str, kind: str | None) -> Array:
     return Schema.infer(frame[[name]], None if kind is None else {name: kind})[1].columns[name]
-
-
-def _declaration(frame: pd.DataFrame, text: str) -> tuple[str, str]:
-    name, equals, kind = text.rpartition("=")
-    if not equals:
-        raise PrepkitError(f"--type takes COLUMN=KIND, such as zip=category, not {text!r}.")
-    return find_column(frame, name, "--type"), kind

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 import pandas as pd
+
+from prepkit_core.cli.fitted_rows import is_traced, trace
 
 if TYPE_CHECKING:
     from prepkit_core.arrays import Array
@@ -15,14 +16,14 @@ if TYPE_CHECKING:
     from prepkit_core.search.settings import Problem
     from prepkit_core.table import Table
 
-_DIGEST = "fitted_digest"
+FITTED_ROWS = "fitted_rows"
 _SPELLINGS = "class_spellings"
 
 
 def with_source_notes(recipe: Recipe, problem: Problem, target_cells: pd.Series) -> Recipe:
     notes: dict[str, Any] = {}
     if recipe.graph.uses_target:
-        notes[_DIGEST] = _digest(problem.table, recipe.graph.columns)
+        notes[FITTED_ROWS] = trace(problem.table, problem.rows.table, recipe.graph.columns)
     if recipe.classes is not None and pd.api.types.infer_dtype(target_cells) == "string":
         cells = target_cells.iloc[problem.used].str.strip()
         by_class = cells.groupby(problem.rows.target.values)
@@ -35,9 +36,9 @@ def with_source_notes(recipe: Recipe, problem: Problem, target_cells: pd.Series)
 
 
 def would_leak(recipe: Recipe, table: Table) -> bool:
-    """Whether these are the rows from whose targets a step has learned."""
-    stored = recipe.summary.details.get(_DIGEST)
-    return stored is not None and stored == _digest(table, recipe.graph.columns)
+    """Whether these include rows from whose targets a step has learned."""
+    stored = recipe.summary.details.get(FITTED_ROWS)
+    return stored is not None and is_traced(stored, table, recipe.graph.columns)
 
 
 def with_spelt_classes(recipe: Recipe) -> Recipe:
@@ -47,10 +48,3 @@ def with_spelt_classes(recipe: Recipe) -> Recipe:
         return recipe
     classes: Array = np.array(spellings, dtype=object)
     return attrs.evolve(recipe, classes=classes)
-
-
-def _digest(table: Table, columns: list[str]) -> str:
-    """The same for the same typed rows, whatever their order and the file's name or format."""
-    frame = pd.DataFrame({name: table.columns[name] for name in columns}, copy=False)
-    row_hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    return hashlib.sha256(np.sort(row_hashes).astype("<u8").tobytes()).hexdigest()

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import attrs
 import pandas as pd
 
-from prepkit_core.cli.columns import find_column
+from prepkit_core.cli.columns import declarations, find_column
 from prepkit_core.cli.terminal import counted, say
 from prepkit_core.errors import PrepkitError
 from prepkit_core.files import check_writable_format, read_frame, refuse_overwrite, write_frame
@@ -19,16 +20,19 @@ def read_table(path: Path, encoding: str | None) -> pd.DataFrame:
         raise PrepkitError(f"{path} has a header but no rows.")
     if blank := frame.attrs.get("blank_rows"):
         say(f"Left out {counted(blank, 'blank row')} of {path}.")
+    for part in frame.attrs.get("left_out", ()):
+        say(f"Left out {part} of {path}.")
     return frame
 
 
 def open_inputs(
-    recipe_path: Path, data: Path, out: Path, encoding: str | None
+    recipe_path: Path, data: Path, out: Path, types: Iterable[str], encoding: str | None
 ) -> tuple[Recipe, pd.DataFrame]:
     """A recipe and new rows for it, once `out` is known to be safe."""
     refuse_overwrite([out], [recipe_path, data])
     check_writable_format(out)
-    return Recipe.load(recipe_path), read_table(data, encoding)
+    recipe, frame = Recipe.load(recipe_path), read_table(data, encoding)
+    return attrs.evolve(recipe, schema=recipe.schema.declaring(declarations(frame, types))), frame
 
 
 def kept_columns(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:

@@ -49,7 +49,9 @@ def read_delimited(text: str) -> pd.DataFrame:
     if '"' in text and any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in body):
         _check_quotes(text, separator)
     body = pa.table([_unguard(cells) for cells in body.columns], names=body.column_names)
-    return to_frame(_unguard(pa.array(header)).to_pylist(), body.to_pandas())
+    frame = to_frame(_unguard(pa.array(header)).to_pylist(), body.to_pandas())
+    frame.attrs["separator"] = separator
+    return frame
 
 
 def delimited_bytes(table: pa.Table, separator: str) -> bytes:

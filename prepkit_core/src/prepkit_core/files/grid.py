@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prepkit_core.errors import PrepkitError
+from prepkit_core.files.margins import ends_with_totals, starts_with_units
 from prepkit_core.table.names import refuse_repeated
 from prepkit_core.table.numbers import number_readings
 
@@ -39,20 +40,32 @@ def find_header(rows: Sequence[Row]) -> int:
         n_filled = len(filled(row))
         index_and_one_name = len(row) == n_columns == 2 and row[1].strip()
         if len(row) == width and (2 * n_filled > n_columns or index_and_one_name):
-            if position > used[0] and _are_titles(rows[:position], row) and _are_names(row):
+            below = rows[position + 1 :]
+            if position > used[0] and _are_titles(rows[:position], row, below) and _are_names(row):
                 return position
             break
     return used[0]
 
 
-def _are_titles(rows: Sequence[Row], header: Row) -> bool:
-    """Set apart by a blank row, or comments, or short and ending before the last column."""
+def _are_titles(rows: Sequence[Row], header: Row, below: Sequence[Row]) -> bool:
+    """Set apart by a blank row, or comments, or short and not a header with gaps."""
+    surely_header = _heads_numbers(header, below)
     return not filled(rows[-1]) or all(
         not filled(row)
         or row[0].startswith("# ")
-        or (2 * len(filled(row)) <= len(filled(header)) and not filled(row[len(header) - 1 :]))
+        or (
+            2 * len(filled(row)) <= len(filled(header))
+            and (surely_header or not filled(row[len(header) - 1 :]))
+        )
         for row in rows
     )
+
+
+def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether several of a row's words have nothing but numbers under them."""
+    columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
+    headed = (filled(cells) for name, *cells in columns if any(map(str.isalpha, name)))
+    return sum(bool(cells) and all(map(number_readings, cells)) for cells in headed) > 1
 
 
 def _are_names(row: Row) -> bool:
@@ -65,9 +78,10 @@ def _are_names(row: Row) -> bool:
 
 
 def to_frame(header: Row, body: pd.DataFrame) -> pd.DataFrame:
-    """Name the columns, and leave out blank rows and the empty columns that have no name.
+    """Name the columns, and leave out the rows and the empty unnamed columns that are no data.
 
-    The number of blank rows between rows of data is kept in `attrs["blank_rows"]`.
+    `attrs["blank_rows"]` counts the blank rows between rows of data, and `attrs["left_out"]` names
+    what else was there.
     """
     names = [name.strip() for name in header]
     if all(map(number_readings, names)) and not _are_names(names) and not _are_positions(names):
@@ -87,7 +101,14 @@ def to_frame(header: Row, body: pd.DataFrame) -> pd.DataFrame:
         )
     if blank.any():
         body = body[~blank].reset_index(drop=True)
-    body.attrs["blank_rows"] = int(np.trim_zeros(~blank).size - len(body))
+    n_blank, left_out = int(np.trim_zeros(~blank).size - len(body)), []
+    if starts_with_units(body):
+        body = body.iloc[1:].reset_index(drop=True)
+        left_out.append("the row of units below the header")
+    if ends_with_totals(body):
+        body = body.iloc[:-1]
+        left_out.append("the row of totals at the end")
+    body.attrs.update(blank_rows=n_blank, left_out=left_out)
     return body
 
 

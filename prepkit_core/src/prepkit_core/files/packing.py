@@ -74,6 +74,9 @@ def decode(data: bytes, encoding: str | None) -> str:
         )
         # Its own ranking puts "Â°C" above "°C", though valid UTF-8 is hardly ever an accident.
         text = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
+    if text is not None and 0 < str(text).count("\0") < len(data) / 1_000:
+        line = str(text).partition("\0")[0].count("\n") + 1
+        raise PrepkitError(f"line {line:,} holds a null character. Remove it.")
     if text is None or "\0" in str(text):
         raise PrepkitError(
             f"it is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is a text"

@@ -11,6 +11,7 @@ from prepkit_core.files.json_lines import read_json_lines
 from prepkit_core.files.packing import decode, unpack
 from prepkit_core.files.parquet import read_parquet, read_parquet_folder
 from prepkit_core.files.workbook import read_workbook
+from prepkit_core.table.conventions import note_conventions
 
 _BINARY_READERS = {
     ".parquet": read_parquet,
@@ -30,7 +31,7 @@ _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 def read_frame(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """Read a table by its extension; an unknown one means CSV. Text cells are left to `Schema`."""
     try:
-        return _read(Path(path), encoding)
+        frame = _read(Path(path), encoding)
     except OSError as error:
         raise PrepkitError(f"Cannot read {path}: {error.strerror or error}.") from error
     except PrepkitError as error:
@@ -40,6 +41,8 @@ def read_frame(path: Path, encoding: str | None = None) -> pd.DataFrame:
     except Exception as error:  # Each format's library has its own errors for a damaged file.
         cause = str(error) or type(error).__name__
         raise PrepkitError(f"Cannot read {path}: {cause:.300}") from error
+    note_conventions(frame)
+    return frame
 
 
 def _read(path: Path, encoding: str | None) -> pd.DataFrame:

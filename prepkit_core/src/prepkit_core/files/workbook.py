@@ -19,9 +19,9 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 def read_workbook(data: bytes) -> pd.DataFrame:
     """Read the visible sheet with the most cells. Numbers and dates keep their types."""
-    rows, formulas = _sheet_rows(data, computed=False)
+    rows, formulas, others = _sheet_rows(data, computed=False)
     if formulas:
-        rows, _ = _sheet_rows(data, computed=True)
+        rows = _sheet_rows(data, computed=True)[0]
         if all(rows[row][column] is None for row, column in formulas):
             raise PrepkitError(
                 "its formulas have no values yet. Open and save it in a spreadsheet."
@@ -29,23 +29,30 @@ def read_workbook(data: bytes) -> pd.DataFrame:
     grid = pd.DataFrame(rows, dtype=object)
     head = [["" if cell is None else str(cell) for cell in row] for row in grid.values[:HEAD_ROWS]]
     position = find_header(head)
-    return to_frame(head[position], grid.iloc[position + 1 :].reset_index(drop=True))
+    frame = to_frame(head[position], grid.iloc[position + 1 :].reset_index(drop=True))
+    frame.attrs["left_out"] += [f"the sheet {title!r}" for title in others]
+    return frame
 
 
-def _sheet_rows(data: bytes, computed: bool) -> tuple[list[list[Any]], list[tuple[int, int]]]:
-    """The cells' values, and where the formulas are."""
+def _sheet_rows(
+    data: bytes, computed: bool
+) -> tuple[list[list[Any]], list[tuple[int, int]], list[str]]:
+    """The cells' values, where the formulas are, and the other sheets that hold cells."""
     import openpyxl  # Slow to import, and seldom needed.
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # About styles and other parts left unread.
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
         with contextlib.closing(book):
-            sheets = (_cells(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible")
-            rows = max(sheets, key=lambda rows: sum(map(len, rows)), default=[])
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            sheets = {sheet.title: _cells(sheet) for sheet in visible}
+    rows = max(sheets.values(), key=lambda rows: sum(map(len, rows)), default=[])
+    others = [title for title, its in sheets.items() if its and its is not rows]
     cells = (cell for row in rows for cell in row)
     formulas = [(cell.row - 1, cell.column - 1) for cell in cells if cell.data_type == "f"]
     width = max(map(len, rows), default=0)
-    return [[cell.value for cell in row] + [None] * (width - len(row)) for row in rows], formulas
+    values = [[cell.value for cell in row] + [None] * (width - len(row)) for row in rows]
+    return values, formulas, others
 
 
 def _cells(sheet: Any) -> list[Any]:

@@ -4,7 +4,7 @@ They travel in the frame's `attrs`, so that any of its rows or columns reads as 
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -35,13 +35,15 @@ def note_conventions(frame: pd.DataFrame) -> None:
     frame.attrs[_KEY] = witnesses
 
 
-def conventions_of(data: Any, trusted: Iterable[str] | None = None) -> frozenset[str]:
-    """The marks and orders shown by the file behind a frame or column, or by some columns of it."""
-    witnesses = data.attrs.get(_KEY, {}) if isinstance(data, pd.DataFrame | pd.Series) else {}
-    if trusted is None or not witnesses:
-        return frozenset(witnesses)
-    folded = set(map(fold_case, trusted))
-    return frozenset(rule for rule, names in witnesses.items() if folded.intersection(names))
+def conventions_of(data: Any) -> Mapping[str, Sequence[str]]:
+    """The marks and orders shown by the file behind a frame or column, with their witnesses."""
+    return data.attrs.get(_KEY, {}) if isinstance(data, pd.DataFrame | pd.Series) else {}
+
+
+def shown_by(names: Iterable[str], conventions: Mapping[str, Sequence[str]]) -> frozenset[str]:
+    """The marks and orders that any of these columns shows."""
+    folded = set(map(fold_case, names))
+    return frozenset(rule for rule, its in conventions.items() if not folded.isdisjoint(its))
 
 
 def _further_rule(text: Sequence[str], shown: Collection[str]) -> set[str]:

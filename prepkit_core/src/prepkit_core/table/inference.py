@@ -1,7 +1,7 @@
 """Decide each column's kind and parsing rules, from its content and the user's declarations."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import attrs
@@ -20,13 +20,13 @@ _DECLARATION = re.compile(
 
 
 def infer_specs(
-    columns: Mapping[str, Cells], types: Mapping[str, str], conventions: frozenset[str]
+    columns: Mapping[str, Cells], types: Mapping[str, str], conventions: Collection[str]
 ) -> list[ColumnSpec]:
     """Type every column. `types` holds the declarations, as KIND[:RULE][:lenient]."""
     evidence = [_Evidence.gather(name, cells, types.get(name)) for name, cells in columns.items()]
     # A file is written in one locale, so the columns that show theirs settle those that do not.
     shown = {rule for column in evidence for rule in column.rules if len(column.rules) == 1}
-    return [column.settle(shown | conventions) for column in evidence]
+    return [column.settle(shown.union(conventions)) for column in evidence]
 
 
 @attrs.frozen

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from datetime import timedelta
 
 import numpy as np
@@ -16,6 +15,7 @@ MAX_KNOWN_LENGTH = 200
 
 _WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 _NUMERAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _BOOLEANS = {"true": "True", "false": "False"}
 
 
@@ -49,15 +49,23 @@ def fold(label: str) -> str:
     return fold_case(label)
 
 
-def known_labels(labels: np.ndarray) -> tuple[str, ...]:
-    """The commonest labels that another spelling can be matched to without doubt."""
+def known_labels(labels: np.ndarray, keep_case: bool) -> tuple[tuple[str, ...], bool]:
+    """The commonest labels that other spellings can be matched to, and whether some here are."""
     codes, uniques = pd.factorize(labels)
-    by_frequency = uniques[np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")]
-    spellings = Counter(map(fold, uniques))
-    return tuple(
-        sorted(
-            label
-            for label in by_frequency[:MAX_KNOWN_LABELS]
-            if spellings[fold(label)] == 1 and len(label) <= MAX_KNOWN_LENGTH
-        )
+    spellings: dict[str, list[str]] = {}
+    for label in uniques[np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")]:
+        spellings.setdefault(fold(label), []).append(label)
+    clashes = [group for group in spellings.values() if len(group) > 1]
+    merges = not keep_case and _differ_by_carelessness(clashes)
+    commonest = list(spellings.values())[:MAX_KNOWN_LABELS]
+    known = (group[0] for group in commonest if merges or len(group) == 1)
+    return tuple(sorted(label for label in known if len(label) <= MAX_KNOWN_LENGTH)), merges
+
+
+def _differ_by_carelessness(clashes: list[list[str]]) -> bool:
+    """As Paris and PARIS do. In short codes (a, A) and keys (xQ, Xq), case carries meaning."""
+    return any(_WORD.search(group[0]) for group in clashes) and all(
+        label in (usual.lower(), usual.upper(), usual.title(), usual.capitalize())
+        for usual, *others in clashes
+        for label in others
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import narrow
+from prepkit_core.table.conventions import shown_by
 from prepkit_core.table.inference import declared_spec, infer_specs
 from prepkit_core.table.labels import known_labels
 from prepkit_core.table.names import locate, refuse_repeated
@@ -43,12 +44,14 @@ class Schema:
         types = dict(zip(declared, types.values(), strict=True))
         specs = infer_specs(cells, types, source.conventions)
         columns = {spec.name: spec.read(cells[spec.name]) for spec in specs}
-        specs = [
-            attrs.evolve(spec, labels=known_labels(columns[spec.name]))
-            if spec.kind == "category"
-            else _with_sizes(spec, columns[spec.name])
-            for spec in specs
-        ]
+        for position, spec in enumerate(specs):
+            if spec.kind == "category":
+                labels = columns[spec.name]
+                known, merges = known_labels(labels, spec.verbatim)
+                specs[position] = attrs.evolve(spec, labels=known)
+                columns[spec.name] = specs[position].read(cells[spec.name]) if merges else labels
+            else:
+                specs[position] = _with_sizes(spec, columns[spec.name])
         table = Table(columns, {spec.name: spec.kind for spec in specs}, source.n_rows)
         return cls(tuple(specs), named=source.header is not None), table
 
@@ -85,7 +88,10 @@ class Schema:
             if wanted is None or spec.name in wanted
         ]
         specs = [self.columns[position] for position in positions]
-        if conventions := source.conventions:
+        if source.conventions:
+            # A label such as "1,2" says nothing of the decimal mark.
+            trusted = (spec.name for spec in self.columns if spec.kind != "category")
+            conventions = shown_by(trusted, source.conventions)
             # Where the fitted columns differed in their marks, none speaks for another.
             if len({spec.decimal for spec in self.columns if spec.kind == "number"}) > 1:
                 conventions = conventions.difference(OTHER_MARK)
@@ -111,7 +117,11 @@ class Schema:
                     f"Column {old.name!r} was fitted as a {old.kind}, so it cannot be read as a"
                     f" {new.kind}. Fit again with {old.option(declaration)}."
                 )
-            specs[place] = attrs.evolve(new, labels=old.labels, flag=old.flag)
+            if not (new.declared or new.date_format or new.verbatim):
+                new = attrs.evolve(old, lenient=new.lenient)
+            # With no units to keep to, 12% stays on the scale that it had at fit.
+            typical = 0.0 if "%" in old.units else old.typical
+            specs[place] = attrs.evolve(new, labels=old.labels, units=(), typical=typical)
         return attrs.evolve(self, columns=tuple(specs))
 
     def to_json(self) -> dict[str, Any]:

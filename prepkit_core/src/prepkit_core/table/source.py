@@ -26,7 +26,7 @@ class Source:
     row: Sequence[Any] | None = None
     keyed: bool = False
     """Whether it is made of dicts, whose order says nothing about positions."""
-    conventions: frozenset[str] = frozenset()
+    conventions: Mapping[str, Sequence[str]] = attrs.Factory(dict)
 
 
 def open_source(data: Any) -> Source:

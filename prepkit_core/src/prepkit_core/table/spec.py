@@ -50,7 +50,7 @@ class ColumnSpec:
         date_format: A field order ("dmy", "mdy", "ymd"), "serial" or a `strptime` format.
         declared: Whether the user chose the decimal mark, so that no file overrules it.
         units: The currency and percent signs seen at fit; "" for bare numbers among percents.
-        typical: Its median size at fit, roughly and up to 100, which tells whether 12% is 12 or 0.12.
+        typical: Its rough median size at fit, up to 100. It tells whether 12% is 12 or 0.12.
         counts: Whether it held only whole numbers, some large, so that 1.200 may be 1200.
         lenient: Whether a cell that is no number or date is missing rather than an error.
         verbatim: Whether NA, None and the like are labels, and letter case always counts.

@@ -1,6 +1,7 @@
 """The column to predict, as class codes or numbers."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any, Literal
 
 import attrs
@@ -93,7 +94,7 @@ def _one_column(y: Any) -> Cells:
     return cells
 
 
-def _parse_text(name: str, cells: Cells, task: str | None, conventions: frozenset[str]) -> Cells:
+def _parse_text(name: str, cells: Cells, task: str | None, conventions: Collection[str]) -> Cells:
     """Numbers where a column of these cells would be numbers; otherwise tidy labels."""
     try:
         types = {name: "number"} if task == "regression" else {}
