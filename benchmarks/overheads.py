@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from sklearn.preprocessing import MaxAbsScaler
 from threadpoolctl import threadpool_limits
 
@@ -19,6 +18,7 @@ from benchmarks.comparison import Options, Outcome
 from benchmarks.measuring import measure
 from benchmarks.protocols import EIGHTY_PERCENT
 from benchmarks.tables import BOUND, generated
+from benchmarks.timings import Row, outcome_of
 from benchmarks.tools import Tool, prep
 from prepkit_core import Array, PrepClassifier, PrepkitError, as_operator
 
@@ -27,9 +27,6 @@ NUMBERS = 20
 OPERATOR_ROWS = 10_000
 COMMAND_ROWS = (1_000, 100_000)
 
-# What was measured, its seconds, what it is compared with, and the seconds of that.
-Row = tuple[str, float, str, float]
-
 
 def overheads(options: Options) -> Outcome:
     if not options.complete or options.jobs > 1:
@@ -37,15 +34,7 @@ def overheads(options: Options) -> Outcome:
     rows = [start_up(), *operators(OPERATOR_ROWS)]
     for count in COMMAND_ROWS:
         rows += commands(count)
-    results = pd.DataFrame(rows, columns=["what", "seconds", "against", "against_seconds"])
-    summary = {
-        "What": results["what"],
-        "Seconds": results["seconds"].map("{:.3f}".format),
-        "Against": results["against"],
-        "Its seconds": results["against_seconds"].map("{:.3f}".format),
-        "Ratio": (results["seconds"] / results["against_seconds"]).map("{:.2f}".format),
-    }
-    return Outcome(results, pd.DataFrame(summary))
+    return outcome_of(rows)
 
 
 def start_up() -> Row:

@@ -10,10 +10,13 @@ from sklearn.svm import SVC
 
 from benchmarks.comparison import Comparison, Suite
 from benchmarks.features.suites import CAFEM, HELD_OUT
+from benchmarks.gpu import gpu
 from benchmarks.overheads import overheads
 from benchmarks.peers import PEERS, boosting, standard
 from benchmarks.protocols import EIGHTY_PERCENT, PAPER, R2
 from benchmarks.readable import AUTO
+from benchmarks.scale import scale
+from benchmarks.serving import serving
 from benchmarks.tables import listed, regression_tables
 from benchmarks.tools import (
     Tool,
@@ -135,6 +138,9 @@ SUITES: dict[str, Suite] = {
     "meta-paper": attrs.evolve(paper, tables=partial(listed, group="meta"), published=()),
     "meta-pipelines": attrs.evolve(pipelines, tables=partial(listed, group="meta")),
     "overheads": overheads,
+    "scale": scale,
+    "serving": serving,
+    "gpu": gpu,
 }
 GROUPS = {
     "diffprep": list(DIFFPREP),

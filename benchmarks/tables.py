@@ -61,3 +61,22 @@ def generated(rows: int, numbers: int = 3) -> Labelled:
     frame.loc[::17, "x1"] = np.nan
     frame["colour"] = rng.choice(["red", "green", "blue"], rows)
     return frame, pd.Series(np.digitize(signal, [0.3, 1.3]), name="label")
+
+
+def planted(
+    rows: int, numbers: int, classes: int = 2, categories: int = 0, levels: int = 0
+) -> Labelled:
+    """The signal is a curve of x0, a skewed x1, the product x2 * x3, a rule on x4 and x5, and c0."""
+    rng = np.random.default_rng(1)
+    x = rng.standard_normal((numbers, rows))
+    signal = np.sin(2 * x[0]) + x[1] + 1.5 * x[2] * x[3] + 2 * ((x[4] > 0.5) & (x[5] < 0))
+    signal += 0.5 * rng.standard_normal(rows)
+    x[1], x[-1, ::20] = np.exp(2 * x[1]), np.nan
+    frame = pd.DataFrame(x.T, columns=[f"x{n}" for n in range(numbers)], copy=False)
+    names = pd.array([f"level {n}" for n in range(levels)], "str")
+    for number in range(categories):
+        codes = (levels * rng.random(rows) ** 2).astype(int)
+        frame[f"c{number}"] = names.take(codes)
+        signal += 0 if number else rng.standard_normal(levels)[codes]
+    edges = np.quantile(signal, np.arange(1, classes) / classes)
+    return frame, pd.Series(np.digitize(signal, edges), name="label")

@@ -49,11 +49,12 @@ class OneHot(Encoder):
         return {"levels": sorted(kept), "other": len(kept) < len(levels) or not kept}
 
     def transform(self, state: State, block: Array) -> Array:
-        positions = np.arange(len(state["levels"]) + state["other"])
-        return np.where(level_index(block, state["levels"]) == positions, 1.0, 0.0)
+        positions = np.arange(len(state["levels"]) + bool(state["other"]))
+        hits: Array = np.equal(level_index(block, state["levels"]), positions, order="F")
+        return hits.astype(float)
 
     def labels(self, state: State) -> list[str]:
-        return [f"={level}" for level in [*state["levels"], *[OTHER] * state["other"]]]
+        return [f"={level}" for level in [*state["levels"], *[OTHER] * bool(state["other"])]]
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
         if part == len(state["levels"]):

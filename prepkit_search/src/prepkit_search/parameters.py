@@ -15,6 +15,14 @@ _KNOTS: Any = attrs.validators.optional(
 _FLAG = attrs.validators.instance_of(bool)
 
 
+def _present(parameters: object, field: object, device: str) -> None:
+    if device != "cpu":
+        import torch
+
+        if (torch.device(device).index or 0) >= torch.cuda.device_count():
+            raise ValueError(f"torch finds no GPU {device!r} on this machine")
+
+
 @attrs.frozen(kw_only=True)
 class EngineParameters(SpaceOptions):
     flexible: ClassVar[bool] = False
@@ -33,7 +41,7 @@ class EngineParameters(SpaceOptions):
     shared: bool = attrs.field(default=False, validator=_FLAG)
     """True gives all columns the same ordered operators."""
     device: str = attrs.field(
-        default="cpu", validator=attrs.validators.matches_re(r"cpu|cuda(:\d+)?")
+        default="cpu", validator=[attrs.validators.matches_re(r"cpu|cuda(:\d+)?"), _present]
     )
     restarts: int = attrs.field(validator=POSITIVE)
     """Descents from the default pipeline. The end model chooses among their results."""

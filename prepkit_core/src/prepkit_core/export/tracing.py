@@ -84,7 +84,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         if ufunc is np.matmul and not options:
             products: Traced = inputs[0][:, None] * inputs[1].T
             return products.sum(axis=2)
-        if method != "__call__" or options or ufunc.__name__ not in _UFUNCS:
+        if method != "__call__" or options.keys() - {"order"} or ufunc.__name__ not in _UFUNCS:
             raise TypeError(f"it uses numpy.{ufunc.__name__}")
         return _each(partial(_applied, ufunc), *inputs)
 

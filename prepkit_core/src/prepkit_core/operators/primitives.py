@@ -1,6 +1,7 @@
 """The primitives that NumPy lacks. Operators that use them can still be exported."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,5 +29,6 @@ def lookup(table: Array, index: Array) -> Array:
 
 def is_missing(block: Array) -> Array:
     """Where a block of either kind has gaps."""
-    gaps: Array = level_index(block, [None]) == 0 if block.dtype == object else np.isnan(block)
+    nothing: Any = None
+    gaps: Array = np.equal(block, nothing) if block.dtype == object else np.isnan(block)
     return gaps

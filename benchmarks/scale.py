@@ -1,0 +1,72 @@
+"""Time and memory on generated tables of every shape, with boosting in the same run."""
+
+import re
+from functools import partial
+
+import attrs
+import pandas as pd
+
+from benchmarks.comparison import Options, Outcome, chosen
+from benchmarks.measuring import measure
+from benchmarks.peers import boosting
+from benchmarks.protocols import Protocol, Split
+from benchmarks.tables import Labelled, Loader, planted
+from benchmarks.tools import Fitted, prep
+
+SCORED = 5_000
+FAST = ("auto", "fix")
+EVERY = ("auto", "greedy", "cafem", "fel", "flex", "fix", "random", "default")
+PLANTED_PAIRS = [("x2", "x3"), ("x4", "x5")]
+
+
+def _table(rows: int, *shape: int) -> Loader:
+    return partial(planted, rows + SCORED, *shape)
+
+
+CASES: dict[str, tuple[Loader, tuple[str, ...]]] = {
+    "200 by 10": (_table(200, 10), EVERY),
+    "100,000 by 50": (_table(100_000, 50), EVERY),
+    "1,000,000 by 50": (_table(1_000_000, 50), FAST),
+    "5,000 by 200": (_table(5_000, 200), FAST),
+    "5,000 by 2,000": (_table(5_000, 2_000), FAST),
+    "50,000 by 20, 30 classes": (_table(50_000, 20, 30), FAST),
+    "500,000 by 20, half with 5,000 levels": (_table(500_000, 10, 2, 10, 5_000), FAST),
+}
+
+
+@attrs.frozen(kw_only=True)
+class LastRows(Protocol):
+    """Slices, so that the table is never copied."""
+
+    def __call__(self, table: Labelled, repeat: int = 0) -> Split:
+        X, y = table
+        cut = len(y) - min(SCORED, len(y) - 200)
+        return Split((X[:cut], y[:cut]), None, (X[cut:], y[cut:]))
+
+
+def searched(strategy: str, split: Split) -> Fitted:
+    fitted = prep(strategy, space="builtin")(split)
+    texts = fitted.estimator.recipe_.formulas().values()
+    words = [set(re.findall(r"\w+", text)) for text in texts]
+    found = sum(any(used.issuperset(pair) for used in words) for pair in PLANTED_PAIRS)
+    return attrs.evolve(fitted, figures={"pairs_found": found})
+
+
+def scale(options: Options) -> Outcome:
+    parts = []
+    for name, (load, strategies) in chosen("table", options.tables, CASES).items():
+        tools = {s: partial(searched, s) for s in strategies if s in (options.tools or EVERY)}
+        part = measure({name: load}, {**tools, "boosting": boosting}, LastRows(), options.jobs)
+        part.loc[part["tool"] == "boosting", "pairs_found"] = 0
+        parts.append(part.assign(yardstick_s=part["cpu_s"].iloc[-1]))
+    results = pd.concat(parts)
+    summary = {
+        "Table": results["table"],
+        "Tool": results["tool"],
+        "Accuracy": results["score"].map("{:.4f}".format),
+        "Planted pairs found": results["pairs_found"].map(lambda n: f"{n:.0f} of 2" if n else ""),
+        "CPU s": results["cpu_s"].map("{:.1f}".format),
+        "CPU / boosting": (results["cpu_s"] / results["yardstick_s"]).map("{:.1f}".format),
+        "Peak MB": results["peak_mb"].map("{:.0f}".format),
+    }
+    return Outcome(results, pd.DataFrame(summary))
