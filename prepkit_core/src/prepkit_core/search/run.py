@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from prepkit_core.arrays import Array
@@ -14,7 +15,7 @@ from prepkit_core.checkpoints.journal import Journal
 from prepkit_core.clock import Clock
 from prepkit_core.errors import OperatorError, PrepkitError
 from prepkit_core.models.protocol import EndModel, Predictor, Training
-from prepkit_core.recipe.graph import Graph
+from prepkit_core.recipe.graph import MAX_OUTPUT_COLUMNS, Graph
 from prepkit_core.recipe.plan import Node, Plan
 from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.recipe.refitting import fit_graph
@@ -28,6 +29,7 @@ from prepkit_core.search.settings import Problem, Settings
 from prepkit_core.search.space import Space
 from prepkit_core.search.strategy import build_chain, default_chain
 from prepkit_core.search.task import Task
+from prepkit_core.table import Table
 
 logger = logging.getLogger("prepkit")
 
@@ -46,6 +48,22 @@ def task_for(data: Any, y: Any, *, from_file: bool = False, **settings: Any) -> 
     """The task that a strategy would be given, for work outside a search."""
     problem = Problem.of(data, y, from_file=from_file, cv=settings.get("cv"))
     return Run(problem, Settings(**settings)).task()
+
+
+def _refuse_too_wide(table: Table) -> None:
+    """Before anything is built, count the one-hot columns of the default pipeline."""
+    categories = [table.columns[name] for name, kind in table.kinds.items() if kind == "category"]
+    width = len(table.kinds) - len(categories)
+    if width + len(categories) * MAX_ONE_HOT <= MAX_OUTPUT_COLUMNS:
+        return
+    for column in categories:
+        common = (pd.Series(column).value_counts() >= min(3, table.n_rows / 50)).sum()
+        width += min(common, MAX_ONE_HOT)
+        if width > MAX_OUTPUT_COLUMNS:
+            raise PrepkitError(
+                f"One-hot encoding {len(categories):,} category columns would pass the limit of "
+                f"{MAX_OUTPUT_COLUMNS:,} outputs. Drop some, or declare those that are numbers."
+            )
 
 
 class Run:
@@ -68,11 +86,16 @@ class Run:
             # Opened once the settings have passed their checks, so that a typo claims no folder.
             self.journal = self._open_journal()
             task = attrs.evolve(task, journal=self.journal)
+            failure = None
             while True:
                 try:
                     return self._attempt(task)
                 except OperatorError as error:
-                    task = self._without(task, error)
+                    task, failure = self._without(task, error), error
+                except PrepkitError as error:
+                    if failure is None:
+                        raise
+                    raise PrepkitError(f"{failure}. Without it: {error}") from failure
 
     def _open_journal(self) -> Journal | None:
         settings = self.settings
@@ -88,6 +111,7 @@ class Run:
         else:
             chain = default_chain(self.settings.strategy_params, self.settings.registry)
             found = attrs.evolve(search_chain(chain, task), notes=[TOO_FEW_ROWS])
+        task.forget()
         if self.clock.interrupted.is_set():
             found = attrs.evolve(found, notes=[*found.notes, INTERRUPTED])
         if self.journal and self.journal.reused:
@@ -118,8 +142,11 @@ class Run:
         ), features
 
     def _without(self, task: Task, error: OperatorError) -> Task:
-        types = self.settings.registry.types.values()
-        essential = any(error.operator == t.default and not t.optional for t in types)
+        origins = self.settings.registry.origins
+        essential = any(
+            error.operator == t.default and not t.optional and origins["TF type", t.name].built_in
+            for t in self.settings.registry.types.values()
+        )
         if essential or error.operator in task.set_aside:
             raise error
         self.notes.append(f"{error}. It was set aside.")
@@ -141,6 +168,7 @@ class Run:
     def task(self) -> Task:
         settings, problem = self.settings, self.problem
         specs = problem.schema.columns
+        _refuse_too_wide(self.rows.table)
         width = sum(min(len(spec.labels), MAX_ONE_HOT) or 1 for spec in specs)
         size = min(MAX_SEARCH_ROWS, max(MAX_SEARCH_CELLS // width, 5_000))
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]

@@ -78,6 +78,11 @@ class Growth:
         """The candidates to add with their costs, and the generator's state after drawing them."""
         pool = Pool(self.stand_in, self.options, self.rng)
         costs, share = self._candidates(pool), self._share(ENTRY_SHARES)
+        # Real finds make more of them likely, but not among columns that have shown nothing.
+        worth, columns = self.stand_in.worth, self.task.rows.table.columns
+        proven = {name for node in worth if worth[node] > SURE_MARGIN for name in node.sources}
+        toll = math.log(1 + len(columns) - len(proven)) * max(1 / share - 1, 0) / 2
+        costs = {node: costs[node] + toll * len(set(node.sources) - proven) for node in costs}
         values = {node: pool.column(node) for node in costs}
         prices = {node: share * cost for node, cost in costs.items()}
         added = pool.residuals.select(values, prices, most, LEAST_SHARE)
