@@ -45,7 +45,8 @@ def lightgbm(split: Split) -> Fitted:
 def explainable_boosting(split: Split) -> Fitted:
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    model = ExplainableBoostingClassifier(n_jobs=1, random_state=0).fit(*split.train)
+    model = ExplainableBoostingClassifier(outer_bags=2, n_jobs=1, random_state=0)
+    model.fit(*split.train)
     return Fitted(model, len(model.term_features_))
 
 

@@ -16,10 +16,10 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=CPU_LIMITS, default=list(CPU_LIMITS))
     given, protocol = parser.parse_args(), HeldOut()
     tables = listed(given.data, "features")
-    for peer, repeat, table in product(given.tools, range(protocol.repeats), tables):
-        split = protocol(tables[table](), repeat)
+    for peer, table in product(given.tools, tables):
+        split = protocol(tables[table]())
         run = run_peer(peer, split, given.peers_python, given.peers_cache)
-        print(f"{table}, {peer}, split {repeat}: {run.outcome}, {run.cpu_s:.1f} s", flush=True)
+        print(f"{table}, {peer}: {run.outcome}, {run.cpu_s:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

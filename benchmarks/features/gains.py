@@ -55,6 +55,7 @@ def _gains(own: pd.DataFrame) -> dict[str, str]:
             for name, part in parts.items()
             if len(part)
         },
+        "All, first split": f"{own.loc[own['repeat'] == 0, 'gain'].mean():+.2f}",
         "Median gain": f"{by_table.median():+.2f}",
         "Wins / losses": f"{(by_table > 0).sum()} / {(by_table < 0).sum()}",
     }

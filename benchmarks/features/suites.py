@@ -34,7 +34,7 @@ def held_out(model: str, peers: list[str]) -> Gains:
             **{name: searched(name, model, space="builtin") for name in strategies},
             **{name: peer(name, model) for name in peers},
         },
-        once=["autofeat"],
+        once=peers,
     )
 
 

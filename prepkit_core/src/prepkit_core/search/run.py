@@ -1,6 +1,7 @@
 """One run: hold rows out, search, score honestly, then fit the recipe on all rows."""
 
 import logging
+import sys
 import time
 from typing import Any
 
@@ -34,8 +35,8 @@ from prepkit_core.table import Table
 logger = logging.getLogger("prepkit")
 
 MIN_SEARCH_ROWS = 50
-MAX_SEARCH_ROWS = 100_000
-MAX_SEARCH_CELLS = 20_000_000
+# A search sees the most rows that any of these limits on rows and cells allows.
+SEARCH_SAMPLES = ((100_000, 2_000_000), (40_000, 20_000_000), (5_000, sys.maxsize))
 MAX_ONE_HOT = 100
 TIMING_ROWS = 2_000
 # Past the deadline, an end model still gets this long: an untrained one is of no use.
@@ -170,7 +171,7 @@ class Run:
         specs = problem.schema.columns
         _refuse_too_wide(self.rows.table)
         width = sum(min(len(spec.labels), MAX_ONE_HOT) or 1 for spec in specs)
-        size = min(MAX_SEARCH_ROWS, max(MAX_SEARCH_CELLS // width, 5_000))
+        size = max(min(rows, cells // width) for rows, cells in SEARCH_SAMPLES)
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]
         if len(seen) < len(self.kept):
             self.notes.append(f"The search used a random sample of {len(seen):,} rows.")
