@@ -21,9 +21,9 @@ _MODULES = {
     "models.losses": "outcomes output_count probabilities",
     "models.network": "Network",
     "models.protocol": "EndModel Predictor Training",
-    "models.trees": "Trees from_sklearn_trees",
+    "models.trees": "Trees from_sklearn_trees in_usual_units",
     "operators.adapters": "as_operator",
-    "operators.calling": "apply_operator fit_operator",
+    "operators.calling": "apply_operator fit_operator operator_formula operator_suits",
     "operators.conformance": "check_operator",
     "operators.operator": "FitContext Operator State",
     "operators.primitives": "is_missing level_index lookup",
@@ -83,9 +83,12 @@ if TYPE_CHECKING:
     from prepkit_core.models.protocol import Training as Training
     from prepkit_core.models.trees import Trees as Trees
     from prepkit_core.models.trees import from_sklearn_trees as from_sklearn_trees
+    from prepkit_core.models.trees import in_usual_units as in_usual_units
     from prepkit_core.operators.adapters import as_operator as as_operator
     from prepkit_core.operators.calling import apply_operator as apply_operator
     from prepkit_core.operators.calling import fit_operator as fit_operator
+    from prepkit_core.operators.calling import operator_formula as operator_formula
+    from prepkit_core.operators.calling import operator_suits as operator_suits
     from prepkit_core.operators.conformance import check_operator as check_operator
     from prepkit_core.operators.operator import FitContext as FitContext
     from prepkit_core.operators.operator import Operator as Operator

@@ -1,6 +1,6 @@
 """Other ways to prepare one input column than the default pipeline's."""
 
-from prepkit_core import Node, Operator, Plan, Task, single_columns
+from prepkit_core import Node, Operator, Plan, Task, operator_suits, single_columns
 from prepkit_fe.options import is_built_in
 
 # A category of more levels is combined through its summaries, not level by level.
@@ -15,7 +15,7 @@ def summaries(task: Task, category: Node) -> Plan:
     return {
         suffix: node
         for suffix, node in nodes.items()
-        if node.operator.suits(fitter(cleaned).values)
+        if operator_suits(node.operator, fitter(cleaned).values)
         and not node.operator.name.startswith("one-hot")
         and len(fitter(node).labels) <= FEW_LEVELS
     }
@@ -38,7 +38,8 @@ def _of_number(task: Task, column: Node) -> Plan:
         source = column if column.complete else space.cleaned(column, before=tf_type.rank)
         for operator in tf_type.operators:
             adds = tf_type in space.expanding("number") or not is_built_in(task, operator)
-            if adds and not operator.reads_others and operator.suits(task.fitter()(source).values):
+            alone = adds and not operator.reads_others
+            if alone and operator_suits(operator, task.fitter()(source).values):
                 node = source.then(operator)
                 plan[_suffix(operator)] = node if node.complete else space.cleaned(node)
     return plan

@@ -13,6 +13,7 @@ from prepkit_core import (
     PrepkitError,
     Task,
     in_order,
+    operator_formula,
     single_columns,
     unique_name,
 )
@@ -68,7 +69,8 @@ class Workbench:
         """The characters in its formula, if every input's name were of a usual length."""
         if node not in self._lengths:
             inputs = ["x" * self.length(part) for part in node.inputs]
-            self._lengths[node] = len(node.operator.formula(self.fitter(node).state, inputs, 0)) + 1
+            text = operator_formula(node.operator, self.fitter(node).state, inputs)
+            self._lengths[node] = len(text) + 1
         return self._lengths[node]
 
     def release(self, keep: Iterable[Node]) -> None:

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Sequence
 import attrs
 import numpy as np
 
-from prepkit_core import IDENTITY, Array, Node, Operator, Task, TFType, standardized, unique_name
+from prepkit_core import (
+    IDENTITY,
+    Array,
+    Node,
+    Operator,
+    Task,
+    TFType,
+    operator_suits,
+    standardized,
+    unique_name,
+)
 
 MAX_VARIANTS = 12
 CORRELATION_ROWS = 2_000
@@ -95,7 +105,7 @@ class Candidates:
         """The node after the operator, or nothing if the operator does not suit it."""
         if operator == IDENTITY:
             return [node]
-        if not (always or operator.suits(self.fitter(node).values[self.fitter.train])):
+        if not (always or operator_suits(operator, self.fitter(node).values[self.fitter.train])):
             return []
         return [node.then(operator, *self._partners(node, operator.reads_others))]
 

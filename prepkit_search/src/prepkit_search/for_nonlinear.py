@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
-from prepkit_core import Array, Evaluation, Found, Plan, Task, Trial, unique_name
+from prepkit_core import Array, Evaluation, Found, Plan, Task, Trial, operator_suits, unique_name
 from prepkit_search.descents import best_descent
 from prepkit_search.importance import bends
 from prepkit_search.parameters import EngineParameters
@@ -69,7 +69,7 @@ def _sources(task: Task, plan: Plan) -> Plan:
             source = space.cleaned(node, before=tf_type.rank)
             for operator in tf_type.operators if tf_type.optional else ():
                 extra = source.then(operator)
-                if extra not in plan.values() and operator.suits(fitter(source).values):
+                if extra not in plan.values() and operator_suits(operator, fitter(source).values):
                     sources[unique_name(f"{name}_{tf_type.name}", sources)] = extra
     return sources
 

@@ -6,7 +6,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from prepkit_core import Array, FitContext, Operator, State, Trees, bounded, from_sklearn_trees
+from prepkit_core import (
+    Array,
+    FitContext,
+    Operator,
+    State,
+    Trees,
+    bounded,
+    from_sklearn_trees,
+    in_usual_units,
+)
 
 # Each tree draws at most this many rows, which bounds the time and the size of a saved file.
 ROWS_PER_TREE = 20_000
@@ -26,8 +35,12 @@ def grow(features: Array, context: FitContext, randomized: bool = False, **shape
     forest = kinds[not classes](random_state=context.seed, **shape)
     if len(features) > ROWS_PER_TREE:
         forest.set_params(bootstrap=True, max_samples=ROWS_PER_TREE)
-    forest.fit(features, context.target.values, sample_weight=context.weights)
-    return from_sklearn_trees(forest.estimators_, classes, getattr(forest, "classes_", None))
+
+    def grown(features: Array, aims: Array) -> Trees:
+        forest.fit(features, aims, sample_weight=context.weights)
+        return from_sklearn_trees(forest.estimators_, classes, getattr(forest, "classes_", None))
+
+    return in_usual_units(grown, features, context.target)
 
 
 @attrs.frozen(kw_only=True)

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 from attrs.validators import deep_iterable, deep_mapping, in_, instance_of
 
 from prepkit_core import (
     IDENTITY,
     Node,
     Operator,
+    OperatorError,
     Plan,
     PrepkitError,
     Space,
@@ -17,6 +19,7 @@ from prepkit_core import (
     TFType,
     choose,
     names,
+    operator_suits,
 )
 
 PAPER = frozenset(
@@ -41,8 +44,19 @@ def _by_name(values: Any) -> Any:
 
 def _encodable(task: Task, space: Space, node: Node) -> bool:
     return node.kind != "category" or any(
-        encoder.suits(task.fitter()(node).values) for encoder in space.encoders()
+        operator_suits(encoder, task.fitter()(node).values) for encoder in space.encoders()
     )
+
+
+def _check_imputers(task: Task, space: Space) -> None:
+    """One that does not declare `fills` could leave gaps, and the next step would be blamed."""
+    filling = {t.name for t in task.space.pinned("number") if t.default_operator.fills}
+    for tf_type in (t for t in space.types if t.name in filling):
+        for operator in (op for op in tf_type.operators if not (op.fills or op.reads_others)):
+            for node in (node for node in task.columns.values() if node.kind == "number"):
+                filled = space.cleaned(node, before=tf_type.rank).then(operator)
+                if np.isnan(task.fitter()(filled).values).any():
+                    raise OperatorError(operator.name, "left gaps, though it must fill them")
 
 
 @attrs.frozen(kw_only=True)
@@ -68,6 +82,7 @@ class SpaceOptions:
     def narrowed(self, task: Task) -> tuple[Task, Plan]:
         """The task with this space and only the columns left to search; and the other columns."""
         space = self._space(task)
+        _check_imputers(task, space)
         fixed: Plan = {}
         for name, steps in {**dict.fromkeys(self.passthrough, ()), **self.pin_columns}.items():
             fixed[name] = self._pinned(task, space, name, names(steps))

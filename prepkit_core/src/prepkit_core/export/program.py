@@ -38,7 +38,8 @@ def feature_expressions(recipe: Recipe) -> dict[str, Any]:
                 f"The operator {step.operator.name!r} cannot be exported: {error}. "
                 f"Fit again with --set forbid={step.operator.name}."
             ) from error
-    outputs: Any = bounded(np.hstack([blocks[output.step] for output in recipe.graph.outputs]))
+    with np.errstate(all="ignore"):
+        outputs: Any = bounded(np.hstack([blocks[output.step] for output in recipe.graph.outputs]))
     return dict(zip(recipe.graph.names, outputs.cells[0], strict=True))
 
 

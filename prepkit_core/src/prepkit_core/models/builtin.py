@@ -10,7 +10,12 @@ from prepkit_core.arrays import Array
 from prepkit_core.models.estimator import FittedEstimator, from_estimator, is_one_class
 from prepkit_core.models.linear import fit_linear
 from prepkit_core.models.protocol import EndModel, Family, Predictor, Training
-from prepkit_core.models.trees import from_sklearn_boosting, from_sklearn_trees
+from prepkit_core.models.trees import (
+    Trees,
+    from_sklearn_boosting,
+    from_sklearn_trees,
+    in_usual_units,
+)
 
 TREES = 100
 ROUGH_TREES = 40
@@ -41,8 +46,15 @@ class Forest(EndModel):
         forest = (RandomForestClassifier if classes else RandomForestRegressor)(
             random_state=training.seed
         )
-        _grow(forest, "n_estimators", ROUGH_TREES if training.rough else TREES, features, training)
-        return from_sklearn_trees(forest.estimators_, classes, getattr(forest, "classes_", None))
+        size = ROUGH_TREES if training.rough else TREES
+
+        def grown(features: Array, aims: Array) -> Trees:
+            _grow(forest, "n_estimators", size, features, aims, training)
+            return from_sklearn_trees(
+                forest.estimators_, classes, getattr(forest, "classes_", None)
+            )
+
+        return in_usual_units(grown, features, training.target)
 
 
 @attrs.frozen(kw_only=True)
@@ -72,19 +84,26 @@ class Boosting(EndModel):
             if (empty := np.isnan(features).all(axis=0)).any()
             else features
         )
-        _grow(model, "max_iter", TREES, features, training)
         if target.n_classes and counts.min() == 0:
+            _grow(model, "max_iter", TREES, features, target.values, training)
             return FittedEstimator(model, np.arange(target.n_classes))
-        return from_sklearn_boosting(model, target.n_classes > 0)
+
+        def grown(features: Array, aims: Array) -> Trees:
+            _grow(model, "max_iter", TREES, features, aims, training)
+            return from_sklearn_boosting(model, target.n_classes > 0)
+
+        return in_usual_units(grown, features, target)
 
 
-def _grow(model: Any, size_parameter: str, size: int, features: Array, training: Training) -> None:
+def _grow(
+    model: Any, size_parameter: str, size: int, features: Array, aims: Array, training: Training
+) -> None:
     """Fit at once or, under a time limit, in instalments while there is time."""
     grown, wanted = 0, 5 if training.clock.limited else size
     while wanted > grown:
         started = time.monotonic()
         model.set_params(**{size_parameter: wanted, "warm_start": True})
-        model.fit(features, training.target.values, sample_weight=training.weights)
+        model.fit(features, aims, sample_weight=training.weights)
         if getattr(model, "n_iter_", wanted) < wanted:
             return
         each = (time.monotonic() - started) / (wanted - grown)

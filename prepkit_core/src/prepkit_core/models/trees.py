@@ -1,5 +1,6 @@
 """A forest or boosted trees, as arrays."""
 
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -7,6 +8,7 @@ import numpy as np
 
 from prepkit_core.arrays import Array
 from prepkit_core.models.losses import probabilities
+from prepkit_core.table import Target
 
 PATHS_AT_ONCE = 2**16
 
@@ -69,6 +71,29 @@ class Trees:
         by_output = reached.reshape(len(reached), rounds, len(self.offset))
         totals: Array = by_output.sum(axis=1) + self.offset
         return totals
+
+
+def in_usual_units(fit: Callable[[Array, Array], Trees], features: Array, target: Target) -> Trees:
+    """`fit(features, target values)`, with those of extreme size scaled for the fit alone.
+
+    scikit-learn's trees take a tiny column or target for a constant, and overflow on a huge target.
+    """
+    # Never down: beside one huge outlier, the rest of a column would become tiny.
+    units = np.minimum(_unit(np.fmax.reduce(features) - np.fmin.reduce(features)), 1)
+    unit = 1.0 if target.n_classes else float(_unit(np.ptp(target.values)))
+    if unit == 1 and (units == 1).all():
+        return fit(features, target.values)
+    trees = fit(features / units, target.values if unit == 1 else target.values / unit)
+    threshold = trees.threshold * units[trees.feature]
+    return attrs.evolve(
+        trees, threshold=threshold, values=trees.values * unit, offset=trees.offset * unit
+    )
+
+
+def _unit(span: Array) -> Array:
+    """A power of two, so that scaling loses nothing."""
+    extreme = (span > 1e-30) & ((span < 1e-3) | (span > 1e18))
+    return np.where(extreme, np.ldexp(1.0, np.frexp(span)[1]), 1.0)
 
 
 def from_sklearn_trees(trees: list[Any], n_classes: int = 0, present: Any = None) -> Trees:

@@ -25,17 +25,24 @@ def fit_operator(operator: Operator, blocks: Sequence[Array], context: FitContex
         raise _failure(operator, "fit", error) from error
 
 
-def apply_operator(operator: Operator, state: State, blocks: Sequence[Array]) -> Array:
-    """Transform, and check the result's shape and that it has no gaps of its own making."""
+def apply_operator(
+    operator: Operator, state: State, blocks: Sequence[Array], width: int | None = None
+) -> Array:
+    """Transform, and check the result's shape and that it has no gaps of its own making.
+
+    `width` is how many columns an operator that widens gave before.
+    """
     try:
         with np.errstate(all="ignore"):
             values = operator.transform_many(state, [_read_only(block) for block in blocks])
         values = np.asarray(values, dtype=object if operator.returns == "category" else float)
     except (Exception, SystemExit) as error:
         raise _failure(operator, "transform", error) from error
-    rows, width = blocks[0].shape
-    if values.ndim != 2 or len(values) != rows or not (operator.widens or values.shape[1] == width):
-        raise OperatorError(operator.name, f"returned shape {values.shape} for {(rows, width)}")
+    rows, width = len(blocks[0]), width if operator.widens else blocks[0].shape[1]
+    if values.ndim != 2 or len(values) != rows or width not in (None, values.shape[1]):
+        raise OperatorError(
+            operator.name, f"returned shape {values.shape} for {(rows, width or 1)}"
+        )
     if values.dtype != object and not np.isfinite(values).all():
         broken = ~np.isfinite(values).all(axis=1)
         for block in blocks:
@@ -43,7 +50,38 @@ def apply_operator(operator: Operator, state: State, blocks: Sequence[Array]) ->
                 broken &= ~np.isnan(block).any(axis=1)
         if broken.any() or np.isinf(values).any():
             raise OperatorError(operator.name, "returned NaN or infinity for finite input")
+        if operator.fills:
+            raise OperatorError(operator.name, "declares fills, but left gaps")
     return values
+
+
+def operator_suits(operator: Operator, block: Array) -> bool:
+    return bool(_answer(operator, "suits", _read_only(block)))
+
+
+def operator_labels(operator: Operator, state: State, width: int) -> tuple[str, ...]:
+    """The labels of an operator that widens: its own, or numbers."""
+    labels = tuple(_answer(operator, "labels", state) or (f"_{part}" for part in range(width)))
+    if len(labels) != width:
+        raise OperatorError(operator.name, f"has {len(labels)} labels for {width} outputs")
+    return labels
+
+
+def operator_formula(operator: Operator, state: State, inputs: Sequence[str]) -> str:
+    return str(_answer(operator, "formula", state, inputs, 0))
+
+
+def check_wording(operator: Operator, state: State, n_inputs: int) -> None:
+    """A step that cannot be put into words would fail only when its recipe is shown."""
+    operator_formula(operator, state, ["x"] * n_inputs)
+    _answer(operator, "describe", state)
+
+
+def _answer(operator: Operator, method: str, *arguments: Any) -> Any:
+    try:
+        return getattr(operator, method)(*arguments)
+    except (Exception, SystemExit) as error:
+        raise _failure(operator, method, error) from error
 
 
 def _read_only(block: Array) -> Array:

@@ -16,6 +16,10 @@ from prepkit_core.files import atomic_path
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 256 * 2**20
 MAX_ARRAY_BYTES = 4 * 2**30
+# A file may unpack to this many times its size, and a small one to FREE_BYTES.
+MAX_EXPANSION, FREE_BYTES = 100, 4 * 2**20
+MAX_NESTING = 100
+_TOO_DEEP = f"its values are nested over {MAX_NESTING} deep"
 _DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
 
 
@@ -26,10 +30,14 @@ def write_archive(path: Path, kind: str, content: Any) -> None:
         raise PrepkitError(f"Cannot save {path}: it is past the size limit of a saved file.")
     header = {"kind": kind, "version": FORMAT_VERSION, "sha256": _digest(document, arrays)}
     members = {"header.json": json.dumps(header), "content.json": document, "arrays.bin": arrays}
-    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, data in members.items():
-            # A bare ZipInfo has a fixed date, so equal content gives equal bytes.
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)  # type: ignore[arg-type]
+    with atomic_path(path) as temporary:
+        for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+            with zipfile.ZipFile(temporary, "w") as archive:
+                for name, data in members.items():
+                    # A bare ZipInfo has a fixed date, so equal content gives equal bytes.
+                    archive.writestr(zipfile.ZipInfo(name), data, compression, 1)  # type: ignore[arg-type]
+            if not _expands_too_much(archive, temporary):
+                break
 
 
 def read_archive(path: Path, kind: str) -> Any:
@@ -43,6 +51,8 @@ def read_archive(path: Path, kind: str) -> Any:
                     f"{path} has format version {header['version']}, and this prepkit reads up "
                     f"to {FORMAT_VERSION}. Upgrade prepkit."
                 )
+            if _expands_too_much(archive, path):
+                raise ValueError(f"it unpacks to over {MAX_EXPANSION} times its size")
             document = _member(archive, "content.json", MAX_JSON_BYTES)
             arrays = _member(archive, "arrays.bin", MAX_ARRAY_BYTES)
         if header["sha256"] != _digest(document, arrays):
@@ -50,6 +60,8 @@ def read_archive(path: Path, kind: str) -> Any:
         return decode(json.loads(document), arrays)
     except PrepkitError:
         raise
+    except RecursionError as error:
+        raise PrepkitError(f"{path} is not a valid prepkit {kind}: {_TOO_DEEP}.") from error
     except OSError as error:
         raise PrepkitError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -60,11 +72,14 @@ def read_archive(path: Path, kind: str) -> Any:
         raise PrepkitError(f"{path} is not a valid prepkit {kind}: {error}.") from error
 
 
-def encode(value: Any, arrays: bytearray) -> Any:
+def encode(value: Any, arrays: bytearray, depth: int = 0) -> Any:
     """JSON for `value`. Numeric arrays are appended to `arrays` and referred to by offset."""
+    if depth > MAX_NESTING:
+        raise TypeError(_TOO_DEEP)
     if isinstance(value, np.ndarray):
         if value.dtype.str not in _DTYPES:
-            return {"$objects": encode(value.ravel().tolist(), arrays), "shape": value.shape}
+            cells = encode(value.ravel().tolist(), arrays, depth + 1)
+            return {"$objects": cells, "shape": value.shape}
         arrays.extend(bytes(-len(arrays) % 8))
         reference = {"$array": len(arrays), "dtype": value.dtype.str, "shape": value.shape}
         arrays.extend(value.tobytes())
@@ -75,34 +90,52 @@ def encode(value: Any, arrays: bytearray) -> Any:
         return {"$float": str(value)}
     if isinstance(value, dict):
         if all(isinstance(key, str) and not key.startswith("$") for key in value):
-            return {key: encode(item, arrays) for key, item in value.items()}
+            return {key: encode(item, arrays, depth + 1) for key, item in value.items()}
         if any(isinstance(key, tuple) for key in value):
             raise TypeError("a tuple cannot be the key of a saved dict")
-        return {"$pairs": encode(list(value.items()), arrays)}
+        return {"$pairs": encode(list(value.items()), arrays, depth + 1)}
     if isinstance(value, list | tuple):
-        return [encode(item, arrays) for item in value]
+        return [encode(item, arrays, depth + 1) for item in value]
     if value is None or isinstance(value, str | int | float):
         return value
     raise TypeError(f"a {type(value).__name__} is neither JSON nor an array")
 
 
-def decode(value: Any, arrays: bytes) -> Any:
+def decode(value: Any, arrays: bytes, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise ValueError(_TOO_DEEP)
     if isinstance(value, list):
-        return [decode(item, arrays) for item in value]
+        return [decode(item, arrays, depth + 1) for item in value]
     if not isinstance(value, dict):
         return value
     if "$array" in value:
         if value["dtype"] not in _DTYPES:
             raise ValueError(f"arrays of type {value['dtype']} are not allowed")
-        flat = np.frombuffer(arrays, value["dtype"], math.prod(value["shape"]), value["$array"])
-        return flat.reshape(value["shape"])
+        shape = _shape(value["shape"], len(arrays))
+        return np.frombuffer(arrays, value["dtype"], math.prod(shape), value["$array"]).reshape(
+            shape
+        )
     if "$objects" in value:
-        return np.fromiter(decode(value["$objects"], arrays), object).reshape(value["shape"])
+        cells = np.fromiter(decode(value["$objects"], arrays, depth + 1), object)
+        return cells.reshape(_shape(value["shape"], len(cells)))
     if "$float" in value:
         return float(value["$float"])
     if "$pairs" in value:
-        return dict(decode(value["$pairs"], arrays))
-    return {key: decode(item, arrays) for key, item in value.items()}
+        return dict(decode(value["$pairs"], arrays, depth + 1))
+    return {key: decode(item, arrays, depth + 1) for key, item in value.items()}
+
+
+def _shape(sides: Any, room: int) -> Any:
+    """An empty array could claim any length at no cost, so a side of 0 counts as 1."""
+    whole = len(sides) <= 32 and all(type(side) is int and side >= 0 for side in sides)
+    if not whole or math.prod(side or 1 for side in sides) > max(room, 2**20):
+        raise ValueError("an array claims more cells than the file holds")
+    return sides
+
+
+def _expands_too_much(archive: zipfile.ZipFile, path: Path) -> bool:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    return unpacked > max(MAX_EXPANSION * path.stat().st_size, FREE_BYTES)
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:

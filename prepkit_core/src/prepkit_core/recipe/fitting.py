@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from prepkit_core.arrays import INPUT_BOUND, Array, bounded
-from prepkit_core.operators.calling import apply_operator, fit_operator
+from prepkit_core.operators.calling import apply_operator, fit_operator, operator_labels
 from prepkit_core.operators.operator import FitContext, State
 from prepkit_core.recipe.plan import Node, Plan
 from prepkit_core.rows import Rows
@@ -77,8 +77,7 @@ class Fitter:
         values = apply_operator(node.operator, state, [self(part).values for part in node.inputs])
         labels = self(node.inputs[0]).labels
         if node.operator.widens:
-            numbered = [f"_{part}" for part in range(values.shape[1])]
-            labels = tuple(node.operator.labels(state) or numbered)
+            labels = operator_labels(node.operator, state, values.shape[1])
         return Fitted(state, labels, values)
 
     def _fit(self, node: Node) -> Fitted:
@@ -115,5 +114,6 @@ class Fitter:
                 known = self._labelled.take(np.random.default_rng(self.seed).permutation(scored))
             fold = attrs.evolve(context, weights=known.weights, target=known.target)
             state = fit_operator(node.operator, [block[train] for block in blocks], fold)
-            values[scored] = apply_operator(node.operator, state, [b[scored] for b in blocks])
+            unseen = [block[scored] for block in blocks]
+            values[scored] = apply_operator(node.operator, state, unseen, width)
         return values

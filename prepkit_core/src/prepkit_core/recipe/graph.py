@@ -114,11 +114,21 @@ class Graph:
                 values[position] = known[position][rows]
             else:
                 blocks = [values[earlier] for earlier in step.inputs]
-                values[position] = apply_operator(step.operator, step.state, blocks)
+                width = self.widths.get(position)
+                values[position] = apply_operator(step.operator, step.state, blocks, width)
             if position in self.places:
                 yield position, values[position]
             for earlier in self._spent[position]:
                 del values[earlier]
+
+    @functools.cached_property
+    def widths(self) -> dict[int, int]:
+        """The number of columns of each step, where the outputs' names tell it."""
+        widths = {output.step: len(output.names) for output in self.outputs}
+        for position, step in reversed(list(enumerate(self.steps))):
+            if position in widths and step.inputs and not step.operator.widens:
+                widths[step.inputs[0]] = widths[position]
+        return widths
 
     @functools.cached_property
     def _spent(self) -> list[list[int]]:

@@ -79,6 +79,8 @@ def _compiled(recipe: Recipe) -> RowFunction | None:
             code = f"cells[{places[value.data.name]}]"
             if value.sort == "number":
                 code = f"min(max({code}, -BOUND), BOUND)"
+        elif value.primitive not in _PYTHON:
+            return None
         else:
             code = _PYTHON[value.primitive].format(
                 *map(name, value.arguments), data=name(_data(value))

@@ -6,6 +6,7 @@ import numpy as np
 
 from prepkit_core.arrays import Array
 from prepkit_core.errors import PrepkitError
+from prepkit_core.operators.calling import check_wording
 from prepkit_core.operators.operator import Operator
 from prepkit_core.operators.structural import PICK
 from prepkit_core.recipe.fitting import Fitter
@@ -25,7 +26,7 @@ def fit_graph(
     nodes = in_order(plan.values())
     positions = {node: position for position, node in enumerate(nodes)}
     inputs = [tuple(positions[earlier] for earlier in node.inputs) for node in nodes]
-    # Only what a statistic is learned from is computed whole. The rest shows its width on a few rows.
+    # Only what a statistic is learned from is computed whole. The rest runs on a few rows.
     whole = Fitter(rows, seed=seed)
     probe = Fitter(rows.take(np.arange(min(len(rows), PROBE_ROWS))), seed=seed)
     needed = set(in_order(part for node in nodes if _learns(node) for part in node.inputs))
@@ -39,6 +40,7 @@ def fit_graph(
         else:
             state = (whole if _learns(node) else probe).state(node)
         probe.fitted[node] = probe.evaluated(node, state)
+        check_wording(node.operator, state, len(earlier) or 1)
         steps.append(Step(node.operator, earlier, state, node.column))
         for position in spent:
             whole.fitted.pop(nodes[position], None)
@@ -63,10 +65,12 @@ def _names(plan: Plan, fitter: Fitter) -> dict[str, tuple[str, ...]]:
             f"The recipe has {width:,} outputs; the limit is {MAX_OUTPUT_COLUMNS:,}."
         )
     taken: set[str] = set()
+    inputs = fitter.rows.table.columns
 
     def claimed(name: str, label: str) -> str:
-        # Names in the plan come first, so a generated name never displaces an input's.
-        taken.add(free := unique_name(name + label, taken, plan if label else ()))
+        # A generated name never displaces one in the plan, nor takes that of a dropped input.
+        own = not label and (name not in inputs or name in plan[name].sources)
+        taken.add(free := unique_name(name + label, taken, *(() if own else (plan, inputs))))
         return free
 
     return {

@@ -36,6 +36,8 @@ def save_recipe(recipe: Recipe, path: Path, registry: Registry) -> None:
         "classes": recipe.classes,
         "summary": attrs.asdict(recipe.summary),
     }
+    if _depth(recipe.graph) > MAX_DEPTH:
+        raise PrepkitError(f"Cannot save the recipe: it is over {MAX_DEPTH} steps deep.")
     try:
         write_archive(path, "recipe", content)
     except TypeError as error:
@@ -86,20 +88,30 @@ def _origin(step: Step, registry: Registry) -> dict[str, str]:
     return {"distribution": plugin.distribution or plugin.name, "version": plugin.version}
 
 
-def _check(recipe: Recipe) -> None:
-    """Refuse at load what would otherwise fail, or never end, at the first use."""
-    graph = recipe.graph
+def _depth(graph: Graph) -> int:
     depths: list[int] = []
     for step in graph.steps:
         if not all(0 <= earlier < len(depths) for earlier in step.inputs):
             raise ValueError("a step reads one that does not come before it")
         depths.append(1 + max((depths[earlier] for earlier in step.inputs), default=0))
-    if max(depths) > MAX_DEPTH or len(graph.names) > MAX_OUTPUT_COLUMNS:
+    return max(depths)
+
+
+def _check(recipe: Recipe) -> None:
+    """Refuse at load what would otherwise fail, or never end, at the first use."""
+    graph = recipe.graph
+    if _depth(graph) > MAX_DEPTH or len(graph.names) > MAX_OUTPUT_COLUMNS:
         raise ValueError(
             f"it is past {MAX_DEPTH} steps deep or {MAX_OUTPUT_COLUMNS:,} outputs wide"
         )
-    if not all(0 <= output.step < len(depths) for output in graph.outputs):
+    if not all(0 <= output.step < len(graph.steps) for output in graph.outputs):
         raise ValueError("an output names a step that does not exist")
+    named = [(output.step, len(output.names)) for output in graph.outputs]
+    read = [(place, 1) for place, step in enumerate(graph.steps) if step.column is not None]
+    if any(graph.widths.get(step, width) != width for step, width in named + read):
+        raise ValueError("an output has more or fewer names than columns")
+    if len(set(graph.names)) < len(graph.names):
+        raise ValueError("two outputs have the same name")
     kinds = {column.name: column.kind for column in recipe.schema.columns}
     gaps = {n: np.array([None if kinds[n] == "category" else np.nan]) for n in graph.columns}
     features = graph.matrix(Table(gaps, {name: kinds[name] for name in gaps}, 1))

@@ -11,6 +11,8 @@ from prepkit_core.recipe.plan import unique_name
 
 # A repeated part longer than this gets a name, or nested mixtures would double at every step.
 LONGEST_REPEAT = 24
+# So does any part longer than this, as a step that only passes its input on hides the repeat.
+LONGEST_PART = 2_000
 
 
 def quoted(name: str) -> str:
@@ -57,7 +59,8 @@ class _Writer:
                 return step.operator.formula(step.state, texts, part)
 
             text = write(bracketed(write, inputs))
-            if self.uses[position] > 1 and len(text) > LONGEST_REPEAT and text not in inputs:
+            longest = LONGEST_REPEAT if self.uses[position] > 1 else LONGEST_PART
+            if position != self.top and len(text) > longest and text not in inputs:
                 name = f"${len(self.definitions) + 1}"
                 self.definitions.append(f"{name} = {text}")
                 text = name

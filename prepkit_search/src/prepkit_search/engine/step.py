@@ -6,7 +6,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from prepkit_core import Array, FitContext, Operator, State, apply_operator, fit_operator, spread
+from prepkit_core import (
+    INPUT_BOUND,
+    Array,
+    FitContext,
+    Operator,
+    State,
+    apply_operator,
+    bounded,
+    fit_operator,
+    spread,
+)
 from prepkit_search.sketch import Sketch
 
 # Equation 14's epsilon, as a share of the column's deviation: wide enough to see across bins.
@@ -63,6 +73,8 @@ class Step:
         ):
             if len(lanes):
                 result[lanes] = apply_operator(operator, state, [values[lanes].T]).T
+        # A plugin's output may be too large to square.
+        results = bounded(results, INPUT_BOUND)
         self.at = inputs.detach()
         self.outputs = torch.from_numpy(results[:, :, :knots]).to(inputs.device).contiguous()
         if inputs.requires_grad:
