@@ -34,6 +34,9 @@ class Trees:
         own = np.arange(len(self.children))[:, None]
         if not ((self.children > own).all(axis=1) | (self.children == own).all(axis=1)).all():
             raise ValueError("a tree has a cycle")
+        sizes = {*map(len, (self.feature, self.threshold, self.gaps_go_right, self.values, own))}
+        if len(sizes) > 1 or max(self.children.max(), self.roots.max()) >= len(own):
+            raise ValueError("a tree names a node that does not exist")
 
     def leaves(self, features: Array) -> Array:
         """Rows by trees: the node where each row ends."""

@@ -8,6 +8,7 @@ import numpy as np
 from prepkit_core.errors import PrepkitError
 from prepkit_core.models.network import Network
 from prepkit_core.models.trees import Trees
+from prepkit_core.operators.calling import check_wording
 from prepkit_core.plugins.registry import Registry
 from prepkit_core.recipe.archive import encode, read_archive, write_archive
 from prepkit_core.recipe.graph import MAX_OUTPUT_COLUMNS, Graph, Output, Step
@@ -67,7 +68,7 @@ def load_recipe(path: Path, registry: Registry) -> Recipe:
             content["classes"],
         )
         _check(recipe)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         if isinstance(error, PrepkitError) and str(path) in str(error):
             raise
         raise PrepkitError(f"{path} is not a valid prepkit recipe: {error!s}.") from error
@@ -108,13 +109,26 @@ def _check(recipe: Recipe) -> None:
         raise ValueError("an output names a step that does not exist")
     named = [(output.step, len(output.names)) for output in graph.outputs]
     read = [(place, 1) for place, step in enumerate(graph.steps) if step.column is not None]
-    if any(graph.widths.get(step, width) != width for step, width in named + read):
+    passed_on = [
+        (graph.steps[place].inputs[0], width)
+        for place, width in graph.widths.items()
+        if graph.steps[place].inputs and not graph.steps[place].operator.widens
+    ]
+    if any(graph.widths.get(step, width) != width for step, width in named + read + passed_on):
         raise ValueError("an output has more or fewer names than columns")
-    if len(set(graph.names)) < len(graph.names):
+    if len({name.encode() for name in graph.names}) < len(graph.names):
         raise ValueError("two outputs have the same name")
+    if isinstance(trees := recipe.predictor, Trees):
+        tested = trees.feature
+        if tested.min() < 0 or tested.max() >= len(graph.names):
+            raise ValueError("a tree reads an output that does not exist")
     kinds = {column.name: column.kind for column in recipe.schema.columns}
     gaps = {n: np.array([None if kinds[n] == "category" else np.nan]) for n in graph.columns}
     features = graph.matrix(Table(gaps, {name: kinds[name] for name in gaps}, 1))
     if recipe.predictor is not None:
-        recipe.decide(recipe.predictor.predict(features))
-    str(recipe)
+        output = recipe.predictor.predict(features)
+        if output.shape[1:] != (() if recipe.classes is None else recipe.classes.shape):
+            raise ValueError("its model does not fit its classes")
+    for step in graph.steps:
+        check_wording(step.operator, step.state, len(step.inputs) or 1)
+    "".join(recipe.summary.lines())

@@ -66,7 +66,8 @@ def century_is_unclear(cell: object, seconds: float) -> bool:
 def _seconds(moment: date) -> float:
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, time())
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    in_utc = moment.tzinfo or isinstance(moment, pd.Timestamp)
+    return (moment if in_utc else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _text_readings(text: str) -> dict[str, float]:

@@ -28,7 +28,10 @@ def label_of(cell: object, verbatim: bool = False) -> str | None:
     elif isinstance(cell, float | np.floating):
         return str(int(cell) if cell.is_integer() else float(cell))
     elif isinstance(cell, timedelta | np.timedelta64):
-        return str(pd.Timedelta(cell))
+        try:
+            return str(pd.Timedelta(cell))
+        except ValueError:  # Months, or more days than pandas holds.
+            return str(cell)
     elif isinstance(cell, bytes):
         text = cell.decode(errors="backslashreplace").strip()
     elif isinstance(cell, pd.Timestamp | np.datetime64):

@@ -42,10 +42,10 @@ def number_readings(cell: object) -> dict[str, float]:
     """A cell's value under each decimal mark that can read it; empty if it is not a number."""
     if isinstance(cell, str):
         return _text_readings(cell.strip())
-    if isinstance(cell, pd.Timedelta | np.timedelta64):
-        return dict.fromkeys(OTHER_MARK, cell / np.timedelta64(1, "s"))
-    if isinstance(cell, Real | Decimal | np.bool_):
-        with contextlib.suppress(OverflowError):
+    with contextlib.suppress(OverflowError, TypeError, ValueError):
+        if isinstance(cell, pd.Timedelta | np.timedelta64):
+            return dict.fromkeys(OTHER_MARK, cell / np.timedelta64(1, "s"))
+        if isinstance(cell, Real | Decimal | np.bool_):
             return dict.fromkeys(OTHER_MARK, float(cell))
     return {}
 

@@ -163,7 +163,7 @@ class ColumnSpec:
 
     def _number(self, cell: object) -> float | None:
         unit = unit_of(cell)
-        in_points = unit == "%" and not self.units and self.typical > 1
+        in_points = unit == "%" and not self.units and self.typical > 1 and number_readings(cell)
         readings = number_readings(str(cell).replace("%", "") if in_points else cell)
         value = readings.get(self.decimal, readings.get(OTHER_MARK[self.decimal]))
         if value is None:
