@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 from benchmarks.comparison import Comparison, Suite
 from benchmarks.features.suites import CAFEM, HELD_OUT
 from benchmarks.gpu import gpu
+from benchmarks.large import large
 from benchmarks.overheads import overheads
 from benchmarks.peers import PEERS, boosting, standard
 from benchmarks.protocols import EIGHTY_PERCENT, PAPER, R2
@@ -139,6 +140,7 @@ SUITES: dict[str, Suite] = {
     "meta-pipelines": attrs.evolve(pipelines, tables=partial(listed, group="meta")),
     "overheads": overheads,
     "scale": scale,
+    "large": large,
     "serving": serving,
     "gpu": gpu,
 }

@@ -7,6 +7,7 @@ _MODULES = {
     "additive.shaping": "Part Shaping knots_for parts_of",
     "additive.terms": "Term",
     "arrays": "Array INPUT_BOUND bounded filled locate spread standardized",
+    "cli.options": "scheduler_option",
     "cli.terminal": "progress_bar",
     "clock": "Clock",
     "comparing.results": "Comparison",
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from prepkit_core.arrays import locate as locate
     from prepkit_core.arrays import spread as spread
     from prepkit_core.arrays import standardized as standardized
+    from prepkit_core.cli.options import scheduler_option as scheduler_option
     from prepkit_core.cli.terminal import progress_bar as progress_bar
     from prepkit_core.clock import Clock as Clock
     from prepkit_core.comparing.results import Comparison as Comparison

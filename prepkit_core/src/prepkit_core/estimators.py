@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import attrs
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
@@ -19,7 +20,7 @@ from prepkit_core.checkpoints.journal import stored_seed
 from prepkit_core.cli.terminal import progress_bar
 from prepkit_core.clock import Clock
 from prepkit_core.errors import PrepkitError
-from prepkit_core.frames import like_input
+from prepkit_core.frames import is_dask, like_input
 from prepkit_core.interrupting import ctrl_c_is_free, interruptible
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.plugins.registry import Registry, default_registry
@@ -29,7 +30,7 @@ from prepkit_core.report.sample import Sample
 from prepkit_core.search import splits
 from prepkit_core.search.run import Run
 from prepkit_core.search.settings import DEFAULT_STRATEGY, Problem, Settings, seed_of
-from prepkit_core.search.task import Progress, no_progress
+from prepkit_core.search.task import no_progress
 
 
 class _Prep(BaseEstimator):  # type: ignore[misc]
@@ -120,6 +121,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             raise PrepkitError("Pass both X_val and y_val, or neither.")
         if self._fits_model and not hasattr(y, "columns") and getattr(y, "ndim", 1) == 2:
             y = column_or_1d(y, warn=True)
+        settings = self._settings()
         problem = Problem.of(
             X,
             y,
@@ -129,6 +131,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             groups=groups,
             times=times,
             cv=self.cv,
+            seed=settings.seed,
         )
         if X_val is not None:
             problem = problem.validated_by(X_val, y_val)
@@ -136,7 +139,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             progress_bar() if self.verbose else contextlib.nullcontext(no_progress) as progress,
             interruptible(clock) if ctrl_c_is_free() else contextlib.nullcontext(),
         ):
-            run = Run(problem, self._settings(progress), clock)
+            run = Run(problem, attrs.evolve(settings, progress=progress), clock)
             self.recipe_, features = run.finish()
         self._sample = Sample.of(problem.rows, features, run.model.family)
         self.n_features_in_ = len(problem.schema.columns)
@@ -146,7 +149,7 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(list(X.columns), dtype=object)
         return problem, features
 
-    def _settings(self, progress: Progress) -> Settings:
+    def _settings(self) -> Settings:
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
         random_state = self.random_state
         if random_state is None and checkpoint:
@@ -163,7 +166,6 @@ class _Prep(BaseEstimator):  # type: ignore[misc]
             n_jobs=self.n_jobs,
             checkpoint=checkpoint,
             fit_model=self._fits_model,
-            progress=progress,
             registry=self.registry or default_registry(),
         )
 
@@ -236,6 +238,13 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
     ) -> Any:
         """`fit`, and the features of `X`: cross-fitted where a step learns from the target."""
         problem, features = self._search(X, y, sample_weight, groups, times, X_val, y_val)
+        if is_dask(X):
+            if self.recipe_.graph.uses_target:
+                raise PrepkitError(
+                    "A step learned from the target, and a Dask DataFrame's features cannot be"
+                    " cross-fitted. Fit on some rows and transform others, or forbid target-mean."
+                )
+            return self.transform(X)
         return like_input(
             X, problem.on_all_rows(self.recipe_.graph, features), self.recipe_.graph.names
         )
@@ -289,13 +298,13 @@ class PrepClassifier(ClassifierMixin, _Prep):  # type: ignore[misc]
     def classes_(self) -> Array | None:
         return self.recipe_.classes
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         return self._fitted(X).predict(X, self.n_jobs)
 
     @available_if(
         lambda self: not hasattr(self.model, "fit") or hasattr(self.model, "predict_proba")
     )  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         return self._fitted(X).predict_proba(X, self.n_jobs)
 
 
@@ -305,5 +314,5 @@ class PrepRegressor(RegressorMixin, _Prep):  # type: ignore[misc]
     def _task(self) -> str:
         return "regression"
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         return self._fitted(X).predict(X, self.n_jobs)

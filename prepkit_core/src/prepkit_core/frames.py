@@ -1,4 +1,4 @@
-"""Giving results back in the kind of table that came in."""
+"""Telling what kind of table came in, and giving results back in that kind."""
 
 import functools
 import sys
@@ -10,9 +10,16 @@ import pandas as pd
 from prepkit_core.arrays import Array
 
 
+def is_dask(data: Any) -> bool:
+    """Whether it is a Dask DataFrame or Series."""
+    return hasattr(type(data), "map_partitions")
+
+
 def like_input(data: Any, matrix: Array, names: list[str]) -> Any:
     if isinstance(data, pd.DataFrame):
-        return pd.DataFrame(matrix, index=data.index, columns=_index(tuple(names)).view(), copy=False)
+        return pd.DataFrame(
+            matrix, index=data.index, columns=_index(tuple(names)).view(), copy=False
+        )
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
         return polars.DataFrame(matrix, schema=names, orient="row")
     if isinstance(data, Mapping):

@@ -1,6 +1,8 @@
 """`prepkit apply`."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +20,7 @@ from prepkit_core.errors import PrepkitError
     "--allow-fitted-rows", is_flag=True, help="Go on even if the features would leak the target."
 )
 @options.encoding_option
+@options.threads_option
 def apply(
     recipe_path: Path,
     data: Path,
@@ -26,22 +29,33 @@ def apply(
     types: tuple[str, ...],
     allow_fitted_rows: bool,
     encoding: str | None,
+    jobs: int | None,
 ) -> None:
     """Write the features that RECIPE makes of DATA."""
     import pandas as pd
 
-    from prepkit_core.cli.source_notes import would_leak
-    from prepkit_core.cli.tables import beside, kept_columns, open_inputs, write_table
+    from prepkit_core.cli.source_notes import leak_guard
+    from prepkit_core.cli.streaming import beside, open_inputs, pieces
+    from prepkit_core.cli.tables import say_left_out, write_table
 
-    recipe, frame = open_inputs(recipe_path, data, out, types, encoding)
-    kept = kept_columns(frame, keep)
-    table = recipe.schema.read(frame, recipe.graph.columns)
-    if not allow_fitted_rows and would_leak(recipe, table):
-        raise PrepkitError(
-            f"{data} holds rows that this recipe was fitted on, and a step learned from their"
-            " target, so these features would leak it. Use `prepkit fit --features-out FILE`,"
-            " which writes cross-fitted ones, or --allow-fitted-rows if no model will be trained"
-            " or scored on them."
-        )
-    features = pd.DataFrame(recipe.graph.matrix(table), columns=recipe.feature_names, copy=False)
-    write_table(beside(kept, features), out)
+    recipe, file = open_inputs(recipe_path, data, out, types, encoding)
+    guard = None if allow_fitted_rows else leak_guard(recipe)
+    names = recipe.feature_names
+
+    def tables() -> Iterator[Any]:
+        for rows, kept in pieces(file, recipe, keep, len(names)):
+            table = recipe.schema.read(rows, recipe.graph.columns)
+            if guard:
+                guard.add(table)
+            matrix = recipe.graph.matrix(table, jobs or -1)
+            yield beside(kept, pd.DataFrame(matrix, columns=names, copy=False))
+        if guard and guard.recognizes():
+            raise PrepkitError(
+                f"{data} holds rows that this recipe was fitted on, and a step learned from their"
+                " target, so these features would leak it. Use `prepkit fit --features-out FILE`,"
+                " which writes cross-fitted ones, or --allow-fitted-rows if no model will be"
+                " trained or scored on them."
+            )
+        say_left_out(file)
+
+    write_table(tables(), out)

@@ -24,11 +24,13 @@ from prepkit_core.cli.terminal import print_json, progress_bar, say
 @click.option("--time-limit", type=float, metavar="SECONDS", help="For each search.")
 @click.option("--splits", type=float, metavar="N", help="Folds, or one split's held-out share.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Searches to run at once.")
+@options.scheduler_option
 @options.json_option
 def compare(
     *,
     data: Path,
     task: str | None,
+    max_rows: int | None,
     encoding: str | None,
     strategies: tuple[str, ...],
     model: str,
@@ -45,8 +47,7 @@ def compare(
     import attrs
 
     from prepkit_core.cli.describing import describe_problem
-    from prepkit_core.cli.roles import Roles
-    from prepkit_core.cli.tables import read_table
+    from prepkit_core.cli.labelled import read_labelled
     from prepkit_core.comparing.running import DEFAULT, STRATEGIES, compare_on
     from prepkit_core.search.settings import Settings
 
@@ -61,11 +62,10 @@ def compare(
         seed=seed,
         n_jobs=jobs,
     )
-    frame = read_table(data, encoding)
-    roles = Roles.named(frame, **columns)
-    problem = roles.problem(frame, task)
-    del frame
-    describe_problem(problem, roles)
+    labelled = read_labelled(data, encoding, columns, task, max_rows, seed)
+    problem = labelled.roles.problem(labelled.frame, task)
+    describe_problem(problem, labelled.roles)
+    del labelled
     with progress_bar() as progress:
         result = compare_on(problem, attrs.evolve(settings, progress=progress), strategies, splits)
     if as_json:

@@ -11,6 +11,7 @@ from prepkit_core.cli.options import (
     json_option,
     problem_options,
     report_option,
+    scheduler_option,
     search_options,
 )
 from prepkit_core.cli.parameters import strategy_parameters
@@ -55,6 +56,7 @@ from prepkit_core.interrupting import interruptible
 @click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Workers that a strategy may use."
 )
+@scheduler_option
 @json_option
 def fit(
     *,
@@ -65,6 +67,7 @@ def fit(
     time_limit: float | None,
     checkpoint: Path | None,
     task: str | None,
+    max_rows: int | None,
     metric: str | None,
     assignments: tuple[str, ...],
     features_out: Path | None,
@@ -82,7 +85,6 @@ def fit(
     clock = Clock.after(time_limit)
 
     import attrs
-    import pandas as pd
 
     from prepkit_core.cli.describing import (
         MAX_PIPELINES_AFTER_FIT,
@@ -90,11 +92,12 @@ def fit(
         describe_recipe,
         recipe_facts,
     )
-    from prepkit_core.cli.roles import Roles
+    from prepkit_core.cli.features_out import feature_tables
+    from prepkit_core.cli.labelled import read_labelled, read_table
     from prepkit_core.cli.source_notes import with_source_notes
-    from prepkit_core.cli.tables import read_table, write_table
+    from prepkit_core.cli.tables import write_table
     from prepkit_core.files import check_writable_format, refuse_overwrite
-    from prepkit_core.recipe.plan import unique_name
+    from prepkit_core.recipe.graph import CHUNK_ROWS
     from prepkit_core.search.run import Run
     from prepkit_core.search.settings import DEFAULT_STRATEGY, Settings
 
@@ -119,14 +122,23 @@ def fit(
         checkpoint=checkpoint,
     )
 
-    frame = read_table(data, encoding)
-    roles = Roles.named(frame, **columns)
+    labelled = read_labelled(data, encoding, columns, task, max_rows, seed)
+    frame, roles, sampled_from = labelled.frame, labelled.roles, labelled.sampled_from
+    if features_out and sampled_from and (roles.group or roles.time):
+        raise PrepkitError(
+            "--features-out cannot cross-fit rows outside the sample by --group or --time. Raise"
+            " --max-rows to fit on all rows, or leave it out and use `prepkit apply`."
+        )
     problem = roles.problem(frame, task)
+    problem = attrs.evolve(problem, notes=labelled.notes + problem.notes)
     if validation:
         problem = roles.validated(problem, frame, read_table(validation, encoding))
-    target_cells = frame[roles.target].reset_index(drop=True)
-    del frame  # The search should not carry the file's text along.
+    target_cells = frame[roles.target].copy()
+    del frame, labelled  # The search should not carry the file's text along.
     describe_problem(problem, roles)
+    if jobs is None and cv is None and len(problem.rows) > CHUNK_ROWS:
+        # So many rows have one split, so no two fits compete with a model's own threads.
+        settings = attrs.evolve(settings, n_jobs=-1)
 
     with progress_bar() as progress, interruptible(clock):
         run = Run(problem, attrs.evolve(settings, progress=progress), clock)
@@ -142,10 +154,8 @@ def fit(
         say(f"Reused {counted(run.journal.reused, 'step')} from {checkpoint}.")
     say(f"Saved the recipe to {out}.")
     if features_out:
-        names = recipe.feature_names
-        table = pd.DataFrame(problem.on_all_rows(recipe.graph, features), columns=names, copy=False)
-        target_name = unique_name(roles.target, names)
-        write_table(pd.concat([table, target_cells.rename(target_name)], axis=1), features_out)
+        tables = feature_tables(recipe, problem, features, target_cells, sampled_from)
+        write_table(tables, features_out)
     if report:
         from prepkit_core.report.page import render
         from prepkit_core.report.sample import Sample

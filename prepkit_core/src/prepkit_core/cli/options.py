@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,26 @@ encoding_option = click.option(
     metavar="NAME",
     help="The encoding of DATA, if it is not UTF-8, UTF-16 or Windows-1252.",
 )
+threads_option = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Threads.  [default: one for each core]"
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def scheduler_option(command: Command) -> Command:
+    """Adds --scheduler, and runs the command connected to it."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="Run jobs on this Dask cluster.")
+    @functools.wraps(command)
+    def connected(*, scheduler: str | None, **arguments: Any) -> Any:
+        if scheduler is None:
+            return command(**arguments)
+        from prepkit_core.workers import connected_to
+
+        with connected_to(scheduler):
+            return command(**arguments)
+
+    return connected
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -52,7 +72,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-# All but `task` and `encoding` are the arguments of `Roles.named`.
+# All but `task`, `max_rows` and `encoding` are the arguments of `Roles.named`.
 problem_options = _together(
     click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
     click.option("--drop", multiple=True, metavar="COLUMN", help="Not a feature. Repeatable."),
@@ -68,6 +88,12 @@ problem_options = _together(
     click.option("--weight", metavar="COLUMN", help="How much each row counts."),
     click.option(
         "--task", type=click.Choice(["classification", "regression"]), help="Inferred if not given."
+    ),
+    click.option(
+        "--max-rows",
+        type=click.IntRange(min=100),
+        metavar="N",
+        help="Sample a table that has more.  [default: as many as make 60 million cells]",
     ),
     encoding_option,
 )

@@ -8,13 +8,12 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from prepkit_core.cli.fitted_rows import is_traced, trace
+from prepkit_core.cli.fitted_rows import Recognizer, trace
 
 if TYPE_CHECKING:
     from prepkit_core.arrays import Array
     from prepkit_core.recipe.recipe import Recipe
     from prepkit_core.search.settings import Problem
-    from prepkit_core.table import Table
 
 FITTED_ROWS = "fitted_rows"
 _SPELLINGS = "class_spellings"
@@ -35,10 +34,10 @@ def with_source_notes(recipe: Recipe, problem: Problem, target_cells: pd.Series)
     return attrs.evolve(recipe, summary=summary)
 
 
-def would_leak(recipe: Recipe, table: Table) -> bool:
-    """Whether these include rows from whose targets a step has learned."""
+def leak_guard(recipe: Recipe) -> Recognizer | None:
+    """Recognizes the rows from whose targets a step has learned, if one has."""
     stored = recipe.summary.details.get(FITTED_ROWS)
-    return stored is not None and is_traced(stored, table, recipe.graph.columns)
+    return None if stored is None else Recognizer(stored, recipe.graph.columns)
 
 
 def with_spelt_classes(recipe: Recipe) -> Recipe:

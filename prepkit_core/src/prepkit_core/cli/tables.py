@@ -1,53 +1,42 @@
-"""Reading and writing a command's tables, and saying so."""
+"""What every command checks and says of the tables that it reads and writes."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import attrs
 import pandas as pd
+import pyarrow as pa
 
-from prepkit_core.cli.columns import declarations, find_column
 from prepkit_core.cli.terminal import counted, say
 from prepkit_core.errors import PrepkitError
-from prepkit_core.files import check_writable_format, read_frame, refuse_overwrite, write_frame
-from prepkit_core.recipe.recipe import Recipe
-from prepkit_core.table.names import listing
+from prepkit_core.files import TableFile, write_tables
 
 
-def read_table(path: Path, encoding: str | None) -> pd.DataFrame:
-    frame = read_frame(path, encoding)
-    if not len(frame):
-        raise PrepkitError(f"{path} has a header but no rows.")
-    if blank := frame.attrs.get("blank_rows"):
-        say(f"Left out {counted(blank, 'blank row')} of {path}.")
-    for part in frame.attrs.get("left_out", ()):
-        say(f"Left out {part} of {path}.")
-    return frame
+def with_rows(
+    file: TableFile, batches: Iterator[pd.DataFrame]
+) -> tuple[pd.DataFrame, Iterator[pd.DataFrame]]:
+    """The first row, which shows the columns, and all the batches."""
+    first = next(batches)
+    if not len(first):
+        raise PrepkitError(f"{file.path} has a header but no rows.")
+    return first.take([0]), itertools.chain(iter([first]), batches)
 
 
-def open_inputs(
-    recipe_path: Path, data: Path, out: Path, types: Iterable[str], encoding: str | None
-) -> tuple[Recipe, pd.DataFrame]:
-    """A recipe and new rows for it, once `out` is known to be safe."""
-    refuse_overwrite([out], [recipe_path, data])
-    check_writable_format(out)
-    recipe, frame = Recipe.load(recipe_path), read_table(data, encoding)
-    return attrs.evolve(recipe, schema=recipe.schema.declaring(declarations(frame, types))), frame
+def say_left_out(file: TableFile) -> None:
+    if blank := file.notes.blank_rows:
+        say(f"Left out {counted(blank, 'blank row')} of {file.path}.")
+    for part in file.notes.left_out:
+        say(f"Left out {part} of {file.path}.")
 
 
-def kept_columns(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    return frame[list(dict.fromkeys(find_column(frame, name, "--keep") for name in names))]
+def write_table(batches: Iterable[pa.Table], path: Path) -> None:
+    shapes = []
 
+    def measured() -> Iterator[pa.Table]:
+        for batch in batches:
+            shapes.append(batch.shape)
+            yield batch
 
-def beside(kept: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
-    if repeated := [name for name in kept.columns if name in results.columns]:
-        raise PrepkitError(
-            f"Cannot keep {listing(repeated)}: the output has its own column of that name."
-            " Rename it or, if it is an ID, fit with --drop so that it is not a feature."
-        )
-    return pd.concat([kept.reset_index(drop=True), results], axis=1)
-
-
-def write_table(frame: pd.DataFrame, path: Path) -> None:
-    write_frame(frame, path)
-    say(f"Wrote {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')} to {path}.")
+    write_tables(measured(), path)
+    rows, columns = sum(rows for rows, _ in shapes), shapes[0][1]
+    say(f"Wrote {counted(rows, 'row')} and {counted(columns, 'column')} to {path}.")

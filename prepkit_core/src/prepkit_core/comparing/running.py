@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
-import joblib
 import numpy as np
 
 from prepkit_core.comparing.jobs import Answers, search_and_predict
@@ -19,6 +18,7 @@ from prepkit_core.search.settings import Problem, Settings, seed_of
 from prepkit_core.search.splits import automatic_splits
 from prepkit_core.search.strategy import build_chain, parameter_keys
 from prepkit_core.search.task import no_progress
+from prepkit_core.workers import run_jobs
 
 logger = logging.getLogger("prepkit")
 
@@ -50,15 +50,23 @@ def compare(
     `splits` is a number of folds, or the share of rows that one split holds out. `"greedy+fix"`
     is a chain. The other arguments are those of the estimators.
     """
+    seed = seed_of(random_state)
     problem = Problem.of(
-        X, y, task=task, types=column_types, weights=sample_weight, groups=groups, times=times
+        X,
+        y,
+        task=task,
+        types=column_types,
+        weights=sample_weight,
+        groups=groups,
+        times=times,
+        seed=seed,
     )
     settings = Settings(
         strategy_params=strategy_params or {},
         model=model,
         scoring=scoring,
         time_limit=time_limit,
-        seed=seed_of(random_state),
+        seed=seed,
         n_jobs=n_jobs,
         registry=registry or default_registry(),
     )
@@ -112,17 +120,15 @@ def _run(
 ) -> dict[str, Answers | str]:
     """Each entry's answers for all splits together, or its first error."""
     jobs = (
-        joblib.delayed(search_and_predict)(
-            problem.only_rows(train), problem.rows.table.take(held), own
-        )
+        (problem.only_rows(train), problem.rows.table.take(held), own)
         for own in entries.values()
         for train, held in parts
     )
-    finished = joblib.Parallel(settings.n_jobs, return_as="generator", batch_size=1)(jobs)
+    finished = run_jobs(search_and_predict, jobs, settings.n_jobs, prefer="processes")
     results: dict[str, Answers | str] = {}
     for place, name in enumerate(entries):
         logger.info("Comparing %s.", name)
-        answers = []
+        answers: list[Any] = []
         for done in range(len(parts)):
             settings.progress(name, (place + done / len(parts)) / len(entries))
             answers.append(next(finished))

@@ -1,13 +1,14 @@
 """Find the table in a grid of cells that may also hold titles and blank rows or columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from prepkit_core.errors import PrepkitError
-from prepkit_core.files.margins import ends_with_totals, starts_with_units
+from prepkit_core.files.batches import Batches, Notes, joined
+from prepkit_core.files.margins import NEARBY_ROWS, ends_with_totals, starts_with_units
 from prepkit_core.table.names import refuse_repeated
 from prepkit_core.table.numbers import number_readings
 
@@ -77,39 +78,72 @@ def _are_names(row: Row) -> bool:
     return 2 * len(numbers) < len(cells) or counting
 
 
-def to_frame(header: Row, body: pd.DataFrame) -> pd.DataFrame:
-    """Name the columns, and leave out the rows and the empty unnamed columns that are no data.
+def data_batches(header: Row, read: Batches, notes: Notes) -> Iterator[pd.DataFrame]:
+    """Name the columns, and leave out the rows and the empty unnamed columns that are no data."""
+    given = [name.strip() for name in header]
+    if all(map(number_readings, given)) and not _are_names(given) and not _are_positions(given):
+        raise PrepkitError(f"its first row, {given[:5]}, is numbers. Add a row of column names.")
+    names = [name or f"Unnamed: {position}" for position, name in enumerate(given)]
+    refuse_repeated(names)
+    empty = [position for position, name in enumerate(given) if not name]
+    for body in read() if empty else ():
+        if not (empty := [at for at in empty if body.iloc[:, at].isna().all()]):
+            break
 
-    `attrs["blank_rows"]` counts the blank rows between rows of data, and `attrs["left_out"]` names
-    what else was there.
-    """
-    names = [name.strip() for name in header]
-    if all(map(number_readings, names)) and not _are_names(names) and not _are_positions(names):
-        raise PrepkitError(f"its first row, {names[:5]}, is numbers. Add a row of column names.")
-    body.columns = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
-    refuse_repeated(body.columns)
-    unnamed = (column for column, name in zip(body.columns, names, strict=True) if not name)
-    body = body.drop(columns=[column for column in unnamed if body[column].isna().all()])
-    names = list(body.columns)
-    blank = _rows_equal(body, [None] * len(names))
-    if len(names) == 1:
-        # With one column, a blank row between values is a missing cell.
-        blank = np.logical_and.accumulate(blank[::-1])[::-1]
-    elif (repeats := _rows_equal(body, names)).any() and not _are_positions(names):
-        raise PrepkitError(
-            f"the header is repeated as row {repeats.argmax() + 1:,} of the data. Remove that row."
-        )
-    if blank.any():
-        body = body[~blank].reset_index(drop=True)
-    n_blank, left_out = int(np.trim_zeros(~blank).size - len(body)), []
-    if starts_with_units(body):
-        body = body.iloc[1:].reset_index(drop=True)
-        left_out.append("the row of units below the header")
-    if ends_with_totals(body):
-        body = body.iloc[:-1]
-        left_out.append("the row of totals at the end")
-    body.attrs.update(blank_rows=n_blank, left_out=left_out)
-    return body
+    def below_units(notes: Notes) -> Iterator[tuple[pd.DataFrame, bool]]:
+        named = (body.set_axis(names, axis=1) for body in read())
+        narrowed = (body.drop(columns=body.columns[empty]) for body in named)
+        for place, (body, is_last) in enumerate(_sizeable(_without_blank_rows(narrowed, notes))):
+            if place == 0 and starts_with_units(body):
+                body = body.iloc[1:]
+                notes.left_out.append("the row of units below the header")
+            yield body, is_last
+
+    for body, is_last in below_units(notes):
+        if is_last and ends_with_totals(body, lambda: (part for part, _ in below_units(Notes()))):
+            body = body.iloc[:-1]
+            notes.left_out.append("the row of totals at the end")
+        yield body
+
+
+def _without_blank_rows(bodies: Iterable[pd.DataFrame], notes: Notes) -> Iterator[pd.DataFrame]:
+    start, after_data = 0, 0  # Positions of this batch, and of the row after the last with data.
+    for body in bodies:
+        names = list(body.columns)
+        body.index = pd.RangeIndex(start, start := start + len(body))
+        repeats = body.index[_rows_equal(body, names)]
+        if len(names) > 1 and len(repeats) and not _are_positions(names):
+            raise PrepkitError(
+                f"the header is repeated as row {repeats[0] + 1:,} of the data. Remove that row."
+            )
+        if (blank := _rows_equal(body, [None] * len(names))).any():
+            body = body[~blank]
+        if len(body):
+            end = int(body.index[-1]) + 1
+            if len(names) == 1:
+                # With one column, a blank row above a value is a missing cell.
+                body = body.reindex(range(after_data, end))
+            else:
+                notes.blank_rows += end - (after_data or int(body.index[0])) - len(body)
+            after_data = end
+        yield body
+
+
+def _sizeable(bodies: Iterator[pd.DataFrame]) -> Iterator[tuple[pd.DataFrame, bool]]:
+    """Batches with enough rows to judge a margin by, and whether each is the last."""
+    ready, filling = None, next(bodies)
+    for body in bodies:
+        if len(filling) <= NEARBY_ROWS:
+            filling = joined([filling, body])
+            continue
+        if ready is not None:
+            yield ready, False
+        ready, filling = filling, body
+    if ready is not None and len(filling) <= NEARBY_ROWS:
+        filling = joined([ready, filling])
+    elif ready is not None:
+        yield ready, False
+    yield filling, True
 
 
 def _are_positions(names: Row) -> bool:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -48,12 +49,12 @@ def _flatten(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return row
 
 
-def json_lines_bytes(table: pa.Table) -> bytes:
-    """A table as UTF-8 text. JSON has no infinity, so that becomes null."""
+def json_lines_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    """Batches as UTF-8 text. JSON has no infinity, so that becomes null."""
     encoder = json.JSONEncoder(ensure_ascii=False, default=str)
-    rows = (
-        {name: None if cell in (math.inf, -math.inf) else cell for name, cell in row.items()}
-        for batch in table.to_batches(max_chunksize=10_000)
-        for row in batch.to_pylist()
-    )
-    return "".join(encoder.encode(row) + "\n" for row in rows).encode()
+    for batch in (part for table in tables for part in table.to_batches(max_chunksize=10_000)):
+        rows = (
+            {name: None if cell in (math.inf, -math.inf) else cell for name, cell in row.items()}
+            for row in batch.to_pylist()
+        )
+        yield "".join(encoder.encode(row) + "\n" for row in rows).encode()

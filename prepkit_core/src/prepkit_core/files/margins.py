@@ -6,11 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from prepkit_core.table.cells import MISSING_LABELS, Cells, is_missing_value, map_cells
+from prepkit_core.files.batches import Batches
+from prepkit_core.table.cells import MISSING_LABELS, Cells, as_text, is_missing_value, map_cells
 from prepkit_core.table.dates import date_readings
-from prepkit_core.table.numbers import OTHER_MARK, number_readings
+from prepkit_core.table.numbers import OTHER_MARK, cast_numbers, number_readings
 
-_NEARBY_ROWS = 20
+NEARBY_ROWS = 20
 _TOTAL = re.compile(r"\W*(grand )?(totals?|sum)\W*", re.IGNORECASE)
 _ROUNDING = 1e-3
 _TERMS_BEYOND_CHANCE = 10
@@ -20,7 +21,7 @@ def starts_with_units(body: pd.DataFrame) -> bool:
     """Whether the first row has only words or signs such as kg and $, and those above numbers."""
     if len(body) < 3 or body.shape[1] < 2:
         return False
-    head = body.iloc[:_NEARBY_ROWS].to_numpy(dtype=object, na_value=None)
+    head = body.iloc[:NEARBY_ROWS].to_numpy(dtype=object, na_value=None)
     labelled = False
     for first, *below in head.T:
         if first is None or str(first).strip() in MISSING_LABELS:
@@ -33,11 +34,11 @@ def starts_with_units(body: pd.DataFrame) -> bool:
     return labelled
 
 
-def ends_with_totals(body: pd.DataFrame) -> bool:
-    """Whether the last row holds a column's sum and says so, or holds mostly sums."""
+def ends_with_totals(body: pd.DataFrame, read: Batches) -> bool:
+    """Whether the last batch's last row holds a column's sum and says so, or mostly sums."""
     if len(body) < 3:
         return False
-    tail = body.iloc[-_NEARBY_ROWS:].to_numpy(dtype=object, na_value=None)
+    tail = body.iloc[-NEARBY_ROWS:].to_numpy(dtype=object, na_value=None)
     labelled = any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in tail[-1])
     numbers = [position for position, cell in enumerate(tail[-1]) if number_readings(cell)]
     needed = 1 if labelled else max(1, len(numbers) / 2)
@@ -46,7 +47,14 @@ def ends_with_totals(body: pd.DataFrame) -> bool:
     if len(suspects) < needed:
         return False
     terms = 2 if labelled else _TERMS_BEYOND_CHANCE
-    return sum(_ends_with_sum(body.iloc[:, at].array, terms) for at in suspects) >= needed
+    totals = {at: number_readings(tail[-1, at]) for at in suspects}
+    for mark in OTHER_MARK:
+        open_totals = {at: its[mark] for at, its in totals.items() if its.get(mark)}
+        for at in _adding_up(read, open_totals, mark, terms):
+            del totals[at]
+        if len(suspects) - len(totals) >= needed:
+            return True
+    return False
 
 
 def _is_value(cell: object) -> bool:
@@ -60,11 +68,24 @@ def _ends_with_largest(cells: np.ndarray) -> bool:
     return all(2 * size < last for size in above)
 
 
-def _ends_with_sum(cells: Cells, min_terms: int) -> bool:
-    readings = map_cells(cells, number_readings, object)
-    for mark in OTHER_MARK:
-        *terms, last = (reading.get(mark, 0.0) for reading in readings)
-        adds_up = math.isclose(sum(terms), last, rel_tol=_ROUNDING)
-        if adds_up and 0 < abs(last) < math.inf and np.count_nonzero(terms) >= min_terms:
-            return True
-    return False
+def _adding_up(read: Batches, totals: dict[int, float], mark: str, min_terms: int) -> list[int]:
+    """The columns whose last cell, given in `totals`, is the sum of the others."""
+    sums, terms = {at: -total for at, total in totals.items()}, dict.fromkeys(totals, -1)
+    for body in read() if totals else ():
+        for at in totals:
+            values = _values(body.iloc[:, at].array, mark)
+            with np.errstate(all="ignore"):
+                sums[at] += float(np.nansum(values))
+            terms[at] += int(np.count_nonzero(np.abs(values) > 0))
+    return [
+        at
+        for at, total in totals.items()
+        if math.isclose(sums[at], total, rel_tol=_ROUNDING) and terms[at] >= min_terms
+    ]
+
+
+def _values(cells: Cells, mark: str) -> np.ndarray:
+    text = as_text(cells) if cells.dtype == "str" else None
+    if text is not None and (values := cast_numbers(text, mark)) is not None:
+        return values
+    return map_cells(cells, lambda cell: number_readings(cell).get(mark, 0.0), float)

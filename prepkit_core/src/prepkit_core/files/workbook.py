@@ -4,6 +4,7 @@ import contextlib
 import io
 import math
 import warnings
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,16 @@ import pandas as pd
 import pyarrow as pa
 
 from prepkit_core.errors import PrepkitError
-from prepkit_core.files.grid import HEAD_ROWS, find_header, to_frame
+from prepkit_core.files.batches import Notes
+from prepkit_core.files.grid import HEAD_ROWS, data_batches, find_header
+from prepkit_core.files.packing import Packed
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
-def read_workbook(data: bytes) -> pd.DataFrame:
+def read_workbook(file: Packed, notes: Notes) -> Iterator[pd.DataFrame]:
     """Read the visible sheet with the most cells. Numbers and dates keep their types."""
+    data = file.read()
     rows, formulas, others = _sheet_rows(data, computed=False)
     if formulas:
         rows = _sheet_rows(data, computed=True)[0]
@@ -29,9 +33,8 @@ def read_workbook(data: bytes) -> pd.DataFrame:
     grid = pd.DataFrame(rows, dtype=object)
     head = [["" if cell is None else str(cell) for cell in row] for row in grid.values[:HEAD_ROWS]]
     position = find_header(head)
-    frame = to_frame(head[position], grid.iloc[position + 1 :].reset_index(drop=True))
-    frame.attrs["left_out"] += [f"the sheet {title!r}" for title in others]
-    return frame
+    yield from data_batches(head[position], lambda: [grid.iloc[position + 1 :]], notes)
+    notes.left_out += [f"the sheet {title!r}" for title in others]
 
 
 def _sheet_rows(
@@ -60,17 +63,20 @@ def _cells(sheet: Any) -> list[Any]:
     return list(sheet.rows)
 
 
-def write_workbook(table: pa.Table, path: Path) -> None:
+def write_workbook(tables: Iterable[pa.Table], path: Path) -> None:
     """Write one sheet, in which text is never a formula."""
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-    if table.num_rows > _MAX_ROWS or table.num_columns > _MAX_COLUMNS:
-        raise PrepkitError(
-            f"A workbook holds at most {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns, but the"
-            f" table has {table.num_rows:,} and {table.num_columns:,}. Write .csv or .parquet."
-        )
-    rows = [table.column_names, *zip(*(cells.to_pylist() for cells in table), strict=True)]
+    rows: list[Any] = []
+    for table in tables:
+        rows = rows or [table.column_names]
+        if len(rows) - 1 + table.num_rows > _MAX_ROWS or table.num_columns > _MAX_COLUMNS:
+            raise PrepkitError(
+                f"A workbook holds at most {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns, and"
+                " the table has more. Write .csv or .parquet."
+            )
+        rows += zip(*(cells.to_pylist() for cells in table), strict=True)
     for text in (value for row in rows for value in row if isinstance(value, str)):
         if len(text) > _MAX_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
             raise PrepkitError(f"A workbook cannot hold {text!r:.80}. Write .csv or .parquet.")

@@ -1,30 +1,30 @@
-"""Write a frame in the format that its file name asks for."""
+"""Write a table, batch by batch, in the format that its file name asks for."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from prepkit_core.errors import PrepkitError
-from prepkit_core.files.delimited import delimited_bytes
-from prepkit_core.files.json_lines import json_lines_bytes
+from prepkit_core.files.delimited import delimited_blocks
+from prepkit_core.files.json_lines import json_lines_blocks
 from prepkit_core.files.outputs import atomic_path
-from prepkit_core.files.packing import extensions, pack
+from prepkit_core.files.packing import extensions, packing
+from prepkit_core.files.parquet import write_parquet
 from prepkit_core.files.workbook import write_workbook
 
-_BINARY_WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
-    ".parquet": pq.write_table,
-    ".pq": pq.write_table,
+_BINARY_WRITERS: dict[str, Callable[[Iterator[pa.Table], Path], None]] = {
+    ".parquet": write_parquet,
+    ".pq": write_parquet,
     ".xlsx": write_workbook,
 }
-_TEXT_WRITERS: dict[str, Callable[[pa.Table], bytes]] = {
-    ".csv": functools.partial(delimited_bytes, separator=","),
-    ".tsv": functools.partial(delimited_bytes, separator="\t"),
-    ".jsonl": json_lines_bytes,
-    ".ndjson": json_lines_bytes,
+_TEXT_WRITERS: dict[str, Callable[[Iterable[pa.Table]], Iterator[bytes]]] = {
+    ".csv": functools.partial(delimited_blocks, separator=","),
+    ".tsv": functools.partial(delimited_blocks, separator="\t"),
+    ".jsonl": json_lines_blocks,
+    ".ndjson": json_lines_blocks,
 }
 
 
@@ -39,20 +39,32 @@ def check_writable_format(path: Path) -> None:
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    """Write the columns, not the index. A failure leaves any earlier file as it was."""
+    """Write the columns, not the index."""
+    write_tables([to_arrow(frame)], path)
+
+
+def write_tables(tables: Iterable[pa.Table], path: Path) -> None:
+    """Write one or more batches. A failure, also in making one, leaves any earlier file alone."""
     check_writable_format(path)
     extension = extensions(Path(path))[0]
-    table = pa.table([_to_arrow(cells) for _, cells in frame.items()], list(map(str, frame)))
     with atomic_path(path) as temporary:
         if extension in _BINARY_WRITERS:
-            _BINARY_WRITERS[extension](table, temporary)
+            _BINARY_WRITERS[extension](iter(tables), temporary)
         else:
-            pack(_TEXT_WRITERS[extension](table), temporary)
+            with packing(temporary) as stream:
+                for block in _TEXT_WRITERS[extension](tables):
+                    stream.write(block)
 
 
-def _to_arrow(cells: pd.Series) -> pa.Array:
+def to_arrow(frame: pd.DataFrame, types: Mapping[str, pa.DataType] | None = None) -> pa.Table:
+    """`types` are those of Python objects, which each batch would otherwise infer anew."""
+    columns = [_array(cells, (types or {}).get(name)) for name, cells in frame.items()]
+    return pa.table(columns, list(map(str, frame)))
+
+
+def _array(cells: pd.Series, stored: pa.DataType | None) -> pa.Array:
     try:
-        array = pa.array(cells)
+        array = pa.array(cells, stored if cells.dtype == object else None)
     except (pa.ArrowException, OverflowError):  # Cells of mixed types.
         return pa.array(cells.astype(object).astype("str"))
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array

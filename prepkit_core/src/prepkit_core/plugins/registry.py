@@ -49,8 +49,8 @@ class Registry:
             logger.warning(problem)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Modules do not pickle, so a copy loads the plugins again.
-        return Registry, self.extra
+        # Modules do not pickle, so another process loads the plugins itself.
+        return (Registry, self.extra) if self.extra else (default_registry, ())
 
     def __deepcopy__(self, memo: Any) -> Registry:
         return self

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from prepkit_core.arrays import Array
 from prepkit_core.errors import PrepkitError
-from prepkit_core.frames import like_input
+from prepkit_core.frames import is_dask, like_input
 from prepkit_core.models.protocol import Predictor
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.recipe import text
@@ -49,18 +52,28 @@ class Recipe:
 
     def transform(self, data: Any, n_jobs: int | None = None) -> Any:
         """The features, in the kind of table that came in."""
+        if is_dask(data):
+            empty = pd.DataFrame(columns=self.graph.names, dtype=float)
+            return self._lazily(partial(self.matrix, n_jobs=n_jobs), data, empty)
         return like_input(data, self.matrix(data, n_jobs), self.graph.names)
 
-    def predict(self, data: Any, n_jobs: int | None = None) -> Array:
+    def predict(self, data: Any, n_jobs: int | None = None) -> Any:
+        """An array or, for a Dask DataFrame, a lazy Series."""
+        if is_dask(data):
+            empty = pd.Series([0.0] if self.classes is None else self.classes, name="prediction")
+            return self._lazily(partial(self.predict, n_jobs=n_jobs), data, empty[:0])
         return self.decide(self._model_output(data, n_jobs))
 
-    def predict_proba(self, data: Any, n_jobs: int | None = None) -> Array:
+    def predict_proba(self, data: Any, n_jobs: int | None = None) -> Any:
         """One column for each of `classes`."""
         if self.classes is None:
             raise PrepkitError("This recipe predicts a number, so it has no probabilities.")
         own = getattr(self.predictor, "estimator", None)
         if own is not None and not hasattr(own, "predict_proba"):
             raise PrepkitError(f"{self.summary.model} gives no probabilities.")
+        if is_dask(data):
+            empty = pd.DataFrame(columns=self.classes, dtype=float)
+            return self._lazily(partial(self.predict_proba, n_jobs=n_jobs), data, empty)
         return self._model_output(data, n_jobs)
 
     def decide(self, output: Array) -> Array:
@@ -104,6 +117,12 @@ class Recipe:
         from prepkit_core.recipe.storage import load_recipe
 
         return load_recipe(Path(path), registry or default_registry())
+
+    def _lazily(self, method: Callable[[Any], Array], data: Any, empty: Any) -> Any:
+        from prepkit_core.partitions import by_partition
+
+        self.schema.read(data._meta, self.graph.columns)  # A missing column is an error now.
+        return by_partition(method, data, empty.set_axis(data._meta.index))
 
     def _model_output(self, data: Any, n_jobs: int | None) -> Array:
         if self.predictor is None:

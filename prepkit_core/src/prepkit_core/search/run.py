@@ -31,6 +31,7 @@ from prepkit_core.search.space import Space
 from prepkit_core.search.strategy import build_chain, default_chain
 from prepkit_core.search.task import Task
 from prepkit_core.table import Table
+from prepkit_core.workers import cluster_for_jobs_only
 
 logger = logging.getLogger("prepkit")
 
@@ -82,7 +83,7 @@ class Run:
     def finish(self) -> tuple[Recipe, Array]:
         """The recipe, and its cross-fitted output on the fitted rows, which may be sparse."""
         # One BLAS thread, so that results do not depend on the number of cores.
-        with threadpool_limits(1, user_api="blas"):
+        with threadpool_limits(1, user_api="blas"), cluster_for_jobs_only():
             task = self.task()
             # Opened once the settings have passed their checks, so that a typo claims no folder.
             self.journal = self._open_journal()

@@ -11,11 +11,14 @@ import pandas as pd
 
 from prepkit_core.arrays import Array, dense
 from prepkit_core.errors import PrepkitError, choose
+from prepkit_core.frames import is_dask
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.models.protocol import EndModel
+from prepkit_core.partitions import sample_partitions
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.recipe.graph import Graph
 from prepkit_core.rows import Rows, Split
+from prepkit_core.sampling import sample_note
 from prepkit_core.search import splits as splitting
 from prepkit_core.search.task import Progress, no_progress
 from prepkit_core.table import Schema, Table, Target, read_target
@@ -91,7 +94,17 @@ class Problem:
         times: Any = None,
         cv: Any = None,
         from_file: bool = False,
+        seed: int = 0,
     ) -> "Problem":
+        notes = []
+        if is_dask(data):
+            given = {"y": y, "sample_weight": weights, "groups": groups, "times": times}
+            data, drawn, total = sample_partitions(data, given, task, seed)
+            y, weights, groups, times = map(drawn.get, given)
+            if len(data) < total:
+                if not (splitting.is_automatic(cv) or hasattr(cv, "split")):
+                    raise PrepkitError("cv cannot list rows, since only a sample of them is used.")
+                notes.append(sample_note(len(data), total))
         schema, table = Schema.infer(data, types)
         target, labelled = read_target(y, task, from_file=from_file)
         count = table.n_rows
@@ -111,7 +124,8 @@ class Problem:
             splits = splitting.restricted(splitting.explicit_splits(cv, values, extras[1]), used)
         if len(used) < count:
             rows = _with_present_classes(rows.take(used))
-        missing = int((~labelled).sum())
+        if missing := int((~labelled).sum()):
+            notes.append(f"{missing:,} rows have no target and were left out.")
         return cls(
             schema=schema,
             table=table,
@@ -120,7 +134,7 @@ class Problem:
             splits=splits,
             interchangeable=groups is None and times is None and splitting.is_random(cv),
             target_name=str(getattr(y, "name", None) or ""),
-            notes=[f"{missing:,} rows have no target and were left out."] if missing else [],
+            notes=notes,
         )
 
     def only_rows(self, index: Array) -> "Problem":

@@ -144,7 +144,9 @@ class Task:
                 (self.model, matrix, train, scored, patient.training(train))
                 for matrix, (train, scored) in zip(matrices, self.splits, strict=True)
             )
-            return np.concatenate(self.map(_fit_and_predict, jobs))
+            predictions, cuts = zip(*self.map(_fit_and_predict, jobs), strict=True)
+            self.clock.cuts.count += sum(cuts)
+            return np.concatenate(predictions)
 
         return self.evaluation(self.remembered("evaluation", predict, matrices))
 
@@ -191,13 +193,15 @@ class Task:
 
     def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> list[T]:
         """Call a function on each tuple of arguments, on `n_jobs` threads or joblib's backend."""
-        from sklearn.utils.parallel import Parallel, delayed
+        from prepkit_core.workers import run_jobs
 
-        parallel = Parallel(self.n_jobs, prefer="threads")
-        return list(parallel(delayed(function)(*job) for job in jobs))
+        return list(run_jobs(function, jobs, self.n_jobs, prefer="threads"))
 
 
 def _fit_and_predict(
     model: EndModel, features: Array, train: Array, scored: Array, training: Training
-) -> Array:
-    return model.fit(features[train], training).predict(features[scored])
+) -> tuple[Array, bool]:
+    """Also whether the fit was cut short, since another process has its own clock."""
+    cuts = training.clock.cuts.count
+    predicted = model.fit(features[train], training).predict(features[scored])
+    return predicted, training.clock.cuts.count > cuts

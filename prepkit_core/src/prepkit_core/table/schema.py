@@ -63,7 +63,7 @@ class Schema:
         return self.typed(open_source(data), needed)
 
     def typed(self, source: Source, needed: Collection[str] | None) -> Table:
-        located = self._located(source, needed)
+        located = self.located(source, needed)
         if source.row is None:
             columns = {spec.name: spec.read(source.column(at)) for spec, at in located}
         else:
@@ -76,11 +76,12 @@ class Schema:
     def typed_row(self, source: Source, needed: Collection[str] | None) -> list[Any]:
         """The cells of a source that has one row."""
         assert source.row is not None
-        return [spec.read_cell(source.row[at]) for spec, at in self._located(source, needed)]
+        return [spec.read_cell(source.row[at]) for spec, at in self.located(source, needed)]
 
-    def _located(
+    def located(
         self, source: Source, needed: Collection[str] | None
     ) -> list[tuple[ColumnSpec, int]]:
+        """The rules by which this source spells each needed column, and its position there."""
         wanted = None if needed is None else set(needed)
         positions = [
             position

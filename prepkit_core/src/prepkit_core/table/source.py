@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from prepkit_core.errors import PrepkitError
+from prepkit_core.frames import is_dask
 from prepkit_core.table.cells import Cells
 from prepkit_core.table.conventions import conventions_of
 
@@ -35,6 +36,8 @@ def open_source(data: Any) -> Source:
         return _from_mapping(data)
     if _is_polars(data):
         data = data.to_pandas()
+    if is_dask(data):
+        data = data.compute()
     if isinstance(data, pd.DataFrame):
         return _from_frame(data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import attrs
 import numpy as np
+import pyarrow.compute as pc
 from attrs.validators import deep_iterable, in_, instance_of, optional
 
 from prepkit_core.errors import PrepkitError
@@ -112,6 +113,14 @@ class ColumnSpec:
         if self.kind == "number":
             return attrs.evolve(self, decimal=min(shown), grouped=True)
         return attrs.evolve(self, date_format=min(shown))
+
+    def contrary_cell(self, cells: Cells) -> str | None:
+        """A cell of a number column that only the other decimal mark can read."""
+        if self.kind != "number" or (text := as_text(cells)) is None:
+            return None
+        other = OTHER_MARK[self.decimal]
+        suspects = text.filter(pc.match_substring(text, other)).unique().to_pylist()
+        return next((cell for cell in suspects if list(number_readings(cell)) == [other]), None)
 
     @property
     def blanks(self) -> list[str]:
@@ -223,9 +232,7 @@ class ColumnSpec:
 
     def _refuse_mixed_marks(self, cells: Cells, unusual: Cells) -> None:
         """Next to 2,5 the stored rule cannot be trusted to read 1.234, and the reverse."""
-        other = OTHER_MARK[self.decimal]
-        suspects = (cell for cell in factorize(unusual)[1] if other in cell)
-        if any(list(number_readings(cell)) == [other] for cell in suspects):
+        if self.contrary_cell(unusual):
             for cell in factorize(cells)[1]:
                 if is_ambiguous(number_readings(cell)):
                     raise self.ambiguous_cell_error(cell)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from prepkit_core import PrepkitError, choose
+from prepkit_core import PrepkitError, choose, scheduler_option
 
 MODELS = ("linear", "forest")
 MAX_ROWS = 2_000
@@ -18,6 +18,7 @@ SAVE_EVERY = 100
 @click.option("--iterations", type=click.IntRange(1), default=2_500, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--resume", is_flag=True, help="Go on from the policy in --out.")
+@scheduler_option
 def meta_train(
     tables: tuple[str, ...], out: Path, iterations: int, seed: int, resume: bool
 ) -> None:

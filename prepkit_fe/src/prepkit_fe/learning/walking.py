@@ -61,9 +61,9 @@ def walk(process: Process, chooser: Chooser, evaluations: int, order: int) -> li
     return history
 
 
-def in_turn(process: Process) -> Iterator[Node]:
-    """Every feature gets episodes, and the useful ones get more."""
-    visits: dict[Node, int] = {}
+def in_turn(process: Process, visits: dict[Node, int] | None = None) -> Iterator[Node]:
+    """Every feature gets episodes, and the useful ones get more. `visits` counts them."""
+    visits = {} if visits is None else visits
     while True:
         ranked = enumerate(process.roots, start=2)
         root = min(ranked, key=lambda pair: (visits.get(pair[1], 0) + 1) * pair[0] ** 0.7)[1]
