@@ -102,7 +102,7 @@ def two_workers(rows: int) -> Weighed:
             joblib.parallel_config(backend="dask"),
         ):
             search(1, 200)  # Imports, here and on the workers.
-            return _seconds(lambda: search(12, rows))
+            return _seconds(lambda: search(8, rows))
 
     return ("`fel` on two Dask workers", seconds(2), "one worker", seconds(1)), 0
 

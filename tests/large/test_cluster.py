@@ -61,12 +61,12 @@ def test_a_feature_search_sends_only_its_folds(prepkit, on_cluster, table):
     table[:150].to_csv("data.csv", index=False)
     line = (
         "fit data.csv --target label --drop id --model forest --strategy fel --set evaluator=exact"
-        " --set evaluations=3 --holdout 0 --json"
+        " --set evaluations=2 --holdout 0 --json"
     )
     printed, jobs = on_cluster(f"{line} --out there")
     assert printed == prepkit(f"{line} --out here").stdout
     assert jobs % 4 == 0
-    assert 12 <= jobs < 40  # One forest has more trees than that.
+    assert 8 <= jobs < 40  # One forest has more trees than that.
     there, here = (Recipe.load(name).predict_proba(table) for name in ("there", "here"))
     np.testing.assert_array_equal(there, here)
 

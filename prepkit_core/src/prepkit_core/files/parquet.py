@@ -49,10 +49,16 @@ def read_parquet_folder(folder: Path, notes: Notes) -> Iterator[pd.DataFrame]:
 
 def write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
     first = next(tables)
-    with pq.ParquetWriter(path, first.schema) as writer:
+    # Trying a dictionary on numbers that never repeat takes longer than all the rest.
+    coded = [name for name in first.column_names if not _are_varied(first[name][:1_000])]
+    with pq.ParquetWriter(path, first.schema, use_dictionary=coded) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table.cast(first.schema))
+
+
+def _are_varied(cells: pa.ChunkedArray) -> bool:
+    return bool(cells.type == pa.float64() and 2 * len(cells.unique()) > len(cells))
 
 
 def _batch_rows(schema: pa.Schema) -> int:
