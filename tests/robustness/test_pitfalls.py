@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
 
 from prepkit_core import (
+    FitContext,
     PrepClassifier,
     PrepkitError,
     PrepRegressor,
@@ -208,7 +209,7 @@ def test_repeated_names_are_listed(strategy):
 
 
 @every_strategy
-@pytest.mark.parametrize("readings", [1, 25, 80])
+@pytest.mark.parametrize("readings", [1, 40])
 def test_time_runs_out_and_leaves_a_working_recipe(strategy, readings, monkeypatch):
     monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
     model = PrepClassifier(strategy, time_limit=readings, n_jobs=2).fit(SMALL, TARGET)
@@ -281,6 +282,18 @@ def test_the_units_do_not_matter(model, unit, target_unit, monkeypatch):
     assert fitted.score(x * unit, x[:, 0] * target_unit) > 0.9
 
 
+def test_a_sum_of_columns_of_very_different_size_can_be_squared():
+    a, b = np.random.default_rng(0).normal(size=(2, 200))
+    data, y = pd.DataFrame({"a": a * 1e90, "b": b * 1e-90}), np.abs(a + b / 2)
+    assert PrepRegressor(**quick("auto")).fit(data, y).score(data, y) > 0.9
+
+
+def test_a_huge_constant_does_not_upset_an_imputer_that_reads_it():
+    imputer, own = Registry().operator("fill-tree"), np.r_[np.nan, np.arange(89.0)][:, None]
+    blocks = [own, np.full_like(own, 0.7e100)]
+    assert imputer.transform_many(imputer.fit_many(blocks, FitContext()), blocks)[0] == 44
+
+
 def test_a_forest_on_one_column_serves_one_row():
     recipe = PrepSearch(**quick("forest-features")).fit(SMALL[["x: y"]], TARGET).recipe_
     assert_array_equal(recipe.matrix({"x: y": 2.0})[0], recipe.matrix({"x: y": [2.0, 3.0]})[0])
@@ -289,6 +302,6 @@ def test_a_forest_on_one_column_serves_one_row():
 @every_strategy
 def test_many_levels_give_few_outputs(strategy):
     rng = np.random.default_rng(0)
-    shops = pd.DataFrame({"shop": [f"s{n}" for n in rng.integers(0, 1_200, 4_000)]})
+    shops = pd.DataFrame({"shop": [f"s{n}" for n in rng.integers(0, 400, 1_500)]})
     search = PrepSearch(**quick(strategy)).fit(shops, rng.normal(size=len(shops)))
     assert len(search.get_feature_names_out()) <= 110

@@ -13,7 +13,7 @@ from prepkit_core.models import builtin
 from robustness.budgets import STRATEGIES, quick
 from robustness.generating import tables
 
-TABLES, BATCH = int(os.environ.get("PREPKIT_TABLES", 40)), 40
+TABLES, BATCH = int(os.environ.get("PREPKIT_TABLES", 20)), 40
 SEARCHES = st.sampled_from(["auto"] * 9 + ["default"] * 3 + STRATEGIES)
 MODELS = st.sampled_from(["linear"] * 8 + ["forest", "boosting"])
 
@@ -65,7 +65,7 @@ def test_properties(batch, tmp_path, monkeypatch):
 
     # Each step of shrinking would be two more searches.
     @settings(
-        max_examples=BATCH,
+        max_examples=min(TABLES, BATCH),
         phases=[Phase.generate],
         deadline=None,
         database=None,

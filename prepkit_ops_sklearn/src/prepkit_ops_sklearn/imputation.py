@@ -90,7 +90,8 @@ class PredictingFiller(Operator):
         table = np.hstack(blocks)[:: max(len(blocks[0]) // MODEL_ROWS, 1)]
         known = np.ma.masked_invalid(table)
         center = known.mean(axis=0).filled(0.0)
-        scale = spread(known.std(axis=0).filled(0.0), center)
+        # The rounding error of a huge constant is itself too large for a tree's single precision.
+        scale = np.maximum(spread(known.std(axis=0).filled(0.0), center), 1e-13 * np.abs(center))
         learnable = len(blocks) > 1 and known[:, 0].count() > 1
         model = self.learn((table - center) / scale, context.seed) if learnable else []
         return {"center": center, "scale": scale, "model": model}

@@ -154,7 +154,8 @@ def _node(pool: Pool, form: Form, first: int, second: int) -> Node:
     if form.operator.name == "product":
         left, right = map(_shifted, (left, right), -centers, scales)
         return left.then(form.operator, right)
-    ratio = form.sign * short(scales[0] / scales[1], 2)
+    # A larger weight could make the result too large to square.
+    ratio = form.sign * short(min(scales[0] / scales[1], 1e30), 2)
     if form.operator.name == "sum":
         return weighted_sum([(1, left), (ratio, right)])
     right = _shifted(weighted_sum([(ratio, right)]), centers[0] - ratio * centers[1], scales[0])

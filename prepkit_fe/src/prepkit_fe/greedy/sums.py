@@ -47,8 +47,10 @@ def _cost(pool: Pool, terms: int) -> float:
 
 
 def _readable_sum(nodes: Sequence[Node], weights: Array) -> Node:
-    """Scaled so that the first weight is 1."""
-    return weighted_sum(zip(map(short, weights / weights[0]), nodes, strict=True))
+    """Scaled so that the first weight is 1, unless the sum might then be too large to square."""
+    largest = np.abs(weights).max()
+    unit = weights[0] if largest < 1e30 * abs(weights[0]) else largest
+    return weighted_sum(zip(map(short, weights / unit), nodes, strict=True))
 
 
 def _summands(node: Node) -> dict[Node, float]:
