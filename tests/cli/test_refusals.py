@@ -61,3 +61,15 @@ def test_bad_input_gets_one_message_and_changes_no_file(fit, prepkit, line, mess
     assert error.startswith("Error: ")
     assert message in error
     assert contents() == before
+
+
+def test_a_recipe_replaces_a_damaged_one_but_no_other_file(prepkit):
+    Path("r.prepkit").write_text("a,b\n1,2\n")
+    assert "is not a recipe" in prepkit(FIT, fails=True).output
+    assert Path("r.prepkit").read_text() == "a,b\n1,2\n"
+    Path("r.prepkit").unlink()
+    prepkit(FIT)
+    whole = Path("r.prepkit").read_bytes()
+    Path("r.prepkit").write_bytes(whole[:100])
+    prepkit(FIT)
+    assert Path("r.prepkit").read_bytes() == whole

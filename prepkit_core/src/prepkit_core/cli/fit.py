@@ -97,12 +97,14 @@ def fit(
     from prepkit_core.cli.source_notes import with_source_notes
     from prepkit_core.cli.tables import write_table
     from prepkit_core.files import check_writable_format, refuse_overwrite
+    from prepkit_core.recipe.archive import refuse_other_files
     from prepkit_core.recipe.graph import CHUNK_ROWS
     from prepkit_core.search.run import Run
     from prepkit_core.search.settings import DEFAULT_STRATEGY, Settings
 
     outputs = list(filter(None, [out, features_out, report]))
     refuse_overwrite(outputs, list(filter(None, [data, validation])))
+    refuse_other_files(out)
     if features_out:
         check_writable_format(features_out)
     for path in filter(None, [data, validation, *outputs]):

@@ -1,20 +1,17 @@
 """The way from a file's bytes to its text."""
 
-import codecs
 import contextlib
 import io
 from collections.abc import Iterator
 from typing import TextIO
 
 import attrs
+import charset_normalizer
 
 from prepkit_core.errors import PrepkitError
 from prepkit_core.files.packing import Packed
 
 _BLOCK = 1 << 20
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-# Valid UTF-8 is hardly ever an accident. Guessing among more than these garbles accented letters.
-_UNMARKED = ("utf-8", "cp1252")
 
 
 @attrs.frozen
@@ -24,13 +21,8 @@ class Text:
 
     @classmethod
     def of(cls, file: Packed, encoding: str | None) -> "Text":
-        """In the first encoding that reads all of the file."""
-        start = file.read(4)
-        marked = [name for mark, name in _MARKS.items() if start.startswith(mark)]
-        for name in [encoding] if encoding else marked or _UNMARKED:
-            with contextlib.suppress(*() if encoding else [UnicodeError]):
-                if (text := cls(file, name))._is_text():
-                    return text
+        if (name := encoding or _encoding_of(file)) and (text := cls(file, name))._is_text():
+            return text
         raise PrepkitError(
             f"it is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is a text"
             " file, name its encoding with --encoding; if not, give it its format's extension."
@@ -65,3 +57,22 @@ class Text:
         if 0 < nulls < size / 1_000:
             raise PrepkitError(f"line {line:,} holds a null character. Remove it.")
         return not nulls
+
+
+def _encoding_of(file: Packed) -> str | None:
+    """Guessing among more encodings than these garbles accented letters."""
+    with file.open() as raw:
+        blocks = iter(lambda: raw.read(_BLOCK), b"")
+        telling = next((block for block in blocks if not block.isascii()), b"")
+    cut = len(telling) == _BLOCK
+    while cut and not telling[-1:].isascii():
+        telling = telling[:-2]  # The block may end within a character.
+    matches = charset_normalizer.from_bytes(
+        telling,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=10.0,  # Tables are not prose, so never reject text for looking messy.
+        preemptive_behaviour=False,
+    )
+    # Its own ranking puts "Â°C" above "°C", though valid UTF-8 is hardly ever an accident.
+    names = [name for match in matches for name in match.could_be_from_charset]
+    return "utf_8" if "utf_8" in names else next(iter(names), None)

@@ -27,10 +27,10 @@ def starts_with_units(body: pd.DataFrame) -> bool:
         if first is None or str(first).strip() in MISSING_LABELS:
             continue
         values = [cell for cell in below if not is_missing_value(cell)]
-        heads_values = bool(values) and all(map(_is_value, values))
+        heads_values = len(values) > 1 and all(map(_is_value, values))
         if _is_value(first) or first in below or not (heads_values or is_missing_value(first)):
             return False
-        labelled = True
+        labelled |= heads_values
     return labelled
 
 

@@ -19,6 +19,8 @@ from prepkit_core.models.trees import (
 
 TREES = 100
 ROUGH_TREES = 40
+# A tree grows with its rows, and a forest on a million would be too large to save.
+ROWS_PER_TREE = 100_000
 
 
 @attrs.frozen(kw_only=True)
@@ -33,7 +35,7 @@ class Linear(EndModel):
 
 @attrs.frozen(kw_only=True)
 class Forest(EndModel):
-    """scikit-learn's random forest with its defaults."""
+    """scikit-learn's random forest with its defaults, but for a limit on each tree's rows."""
 
     name: str = "forest"
     family: Family = "trees"
@@ -44,7 +46,8 @@ class Forest(EndModel):
 
         classes = training.target.n_classes
         forest = (RandomForestClassifier if classes else RandomForestRegressor)(
-            random_state=training.seed
+            max_samples=ROWS_PER_TREE if len(features) > ROWS_PER_TREE else None,
+            random_state=training.seed,
         )
         size = ROUGH_TREES if training.rough else TREES
 

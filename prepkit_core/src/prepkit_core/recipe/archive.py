@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -38,6 +39,17 @@ def write_archive(path: Path, kind: str, content: Any) -> None:
                     archive.writestr(zipfile.ZipInfo(name), data, compression, 1)  # type: ignore[arg-type]
             if not _expands_too_much(archive, temporary):
                 break
+
+
+def refuse_other_files(path: Path) -> None:
+    """Refuse to replace a file that was never a saved one. A damaged one may go."""
+    if path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            start = file.read(64)
+        if start and not (start.startswith(b"PK") and b"header.json" in start):
+            raise PrepkitError(
+                f"{path} exists and is not a recipe. Name another file, or delete it."
+            )
 
 
 def read_archive(path: Path, kind: str) -> Any:

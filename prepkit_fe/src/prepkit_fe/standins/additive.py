@@ -23,7 +23,7 @@ class AdditiveStandIn(StandIn):
         self.model = self.shaping.model
         self.model.train = bench.train
         self.parts: dict[Node, Part] = {}
-        # Without its marker, a gap's effect would be a spike in the curve, at the value that fills it.
+        # Without a marker, the effect of a gap would be a spike in the curve, at the fill value.
         markers = [node for node in bench.variants if node.operator.name == "is-missing"]
         super().__init__(bench, [*bench.originals, *markers])
         self.checks = len(bench.check) > 0
