@@ -66,7 +66,7 @@ def generated(rows: int, numbers: int = 3) -> Labelled:
 def planted(
     rows: int, numbers: int, classes: int = 2, categories: int = 0, levels: int = 0
 ) -> Labelled:
-    """The signal is a curve of x0, a skewed x1, the product x2 * x3, a rule on x4 and x5, and c0."""
+    """The signal is a wave of x0, a skewed x1, x2 * x3, a rule on x4 and x5, and c0."""
     rng = np.random.default_rng(1)
     x = rng.standard_normal((numbers, rows))
     signal = np.sin(2 * x[0]) + x[1] + 1.5 * x[2] * x[3] + 2 * ((x[4] > 0.5) & (x[5] < 0))

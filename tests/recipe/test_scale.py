@@ -5,10 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from export.test_operators import every_operator, recipe_of, table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
+from export.test_operators import every_operator, recipe_of, table
 from prepkit_core import Node, PrepClassifier, PrepSearch, as_operator
 from prepkit_core.recipe import graph, one_row, refitting
 
