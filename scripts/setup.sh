@@ -20,7 +20,7 @@ if [ -z "${PREPKIT_VENV:-}" ]; then
             members+=(--editable "./$(dirname "$project")")
         done
         echo "Installing into .venv"
-        .venv/bin/python -m pip install --quiet -c constraints.txt -r requirements-dev.txt "${members[@]}"
+        .venv/bin/python -m pip install --quiet --no-compile -c constraints.txt -r requirements-dev.txt "${members[@]}"
         echo "$wanted" > .venv/installed
     fi
 fi

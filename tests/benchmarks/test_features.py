@@ -98,10 +98,11 @@ def test_gains_by_hand():
     published = pd.DataFrame({"baseline": [0.1, 0.2], "once": [0.15, np.nan]})
     _, ours, once = Gains(protocol=HeldOut(), tools={}).summary(results, published).to_numpy()
     assert list(ours) == [
-        *["ours", "0.6200", "+7.00 ± 4.24", "+15.00 ± 7.07", "-1.00 ± 1.41", "+7.00", "1 / 1"],
-        *["", "", "3.0", "8.0", "7"],
+        *["ours", "0.6200", "+7.00 ± 4.24", "+15.00 ± 7.07", "-1.00 ± 1.41", "+4.00"],
+        *["+7.00", "1 / 1", "", "", "3.0", "8.0", "7"],
     ]
-    assert list(once[2:9]) == ["+2.00", "+0.00", "+4.00", "+2.00", "1 / 0", "+5.00 on 1", "1 of 2"]
+    assert list(once[2:7]) == ["+2.00", "+0.00", "+4.00", "+2.00", "+2.00"]
+    assert list(once[7:10]) == ["1 / 0", "+5.00 on 1", "1 of 2"]
 
 
 def test_a_tool_can_run_in_the_first_repeat_only():

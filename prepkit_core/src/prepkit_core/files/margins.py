@@ -13,6 +13,7 @@ from prepkit_core.table.numbers import OTHER_MARK, cast_numbers, number_readings
 
 NEARBY_ROWS = 20
 _TOTAL = re.compile(r"\W*(grand )?(totals?|sum)\W*", re.IGNORECASE)
+_UNIT = re.compile(r"[^\W\d]|[%‰°$€£¥#]")
 _ROUNDING = 1e-3
 _TERMS_BEYOND_CHANCE = 10
 
@@ -27,10 +28,10 @@ def starts_with_units(body: pd.DataFrame) -> bool:
         if first is None or str(first).strip() in MISSING_LABELS:
             continue
         values = [cell for cell in below if not is_missing_value(cell)]
-        heads_values = len(values) > 1 and all(map(_is_value, values))
+        heads_values = bool(values) and all(map(_is_value, values))
         if _is_value(first) or first in below or not (heads_values or is_missing_value(first)):
             return False
-        labelled |= heads_values
+        labelled |= heads_values and bool(_UNIT.search(str(first)))
     return labelled
 
 
