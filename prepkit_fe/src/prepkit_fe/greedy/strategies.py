@@ -15,7 +15,7 @@ from prepkit_fe.standins.forest import ForestStandIn
 from prepkit_fe.standins.linear import StepwiseStandIn
 from prepkit_fe.workbench import Workbench
 
-ROUNDS, PATIENCE = 14, 2
+ROUNDS, PATIENCE = 24, 2
 ROUNDS_WITH_TIME, PATIENCE_WITH_TIME = 200, 5
 
 
@@ -24,7 +24,7 @@ class Greedy(FeatureOptions):
     """Screen thousands of candidates on residuals, keep the few that help, and build on them."""
 
     rounds: int | None = attrs.field(default=None, validator=optional(COUNT))
-    """By default 14 or, under a time limit, as many as it allows."""
+    """By default 24 or, under a time limit, as many as it allows."""
 
     def search(self, task: Task) -> Found:
         kind = StepwiseStandIn if task.model.family == "linear" else ForestStandIn
