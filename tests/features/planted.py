@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from prepkit_core import PrepSearch
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.run import Run
-from prepkit_core.search.settings import Problem, Settings
+from prepkit_core.search.settings import Settings
 from prepkit_fe.learning.strategies import GraphSearch
 
 COLUMNS = ["n1", "a", "n2", "n3", "b", "n4"]

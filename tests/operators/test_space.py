@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from prepkit_core import PrepSearch, Registry
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.run import Run
-from prepkit_core.search.settings import Problem, Settings
+from prepkit_core.search.settings import Settings
 from prepkit_search.candidates import Candidates
 from prepkit_search.differentiable import Fix
 

@@ -5,7 +5,7 @@ import pytest
 from prepkit_core import CURVE, Node, Registry
 from prepkit_core.recipe.fitting import Fitter
 from prepkit_core.recipe.refitting import fit_graph
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 OPERATORS = Registry().operators
 ROWS = Problem.of(pd.DataFrame({"a": [0.5, 2.5, 4.5, 8.5]}), [0.5, 1, 2, 3]).rows

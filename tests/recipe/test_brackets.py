@@ -7,7 +7,7 @@ from prepkit_core import Node, Registry, as_operator, weighted_sum
 from prepkit_core.recipe import text
 from prepkit_core.recipe.brackets import bracketed
 from prepkit_core.recipe.refitting import fit_graph
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 OPERATORS = Registry().operators
 FRAME = pd.DataFrame(np.random.default_rng(0).uniform(0.5, 2, (8, 3)), columns=list("abc"))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from prepkit_core import Node, PrepSearch, Registry, as_operator, weighted_sum
 from prepkit_core.recipe import text
 from prepkit_core.recipe.refitting import fit_graph
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 OPERATORS = Registry().operators
 A = Node("number", "a")

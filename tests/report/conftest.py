@@ -10,7 +10,7 @@ from prepkit_core.plugins.registry import default_registry
 from prepkit_core.recipe.refitting import fit_graph
 from prepkit_core.recipe.summary import Holdout, Summary
 from prepkit_core.report.sample import Sample
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 NAMES = ["</script><b>", "a\"b'; --", "=1+1", "$x^$", "{{ 7 * 7 }}<img src=x>"]
 

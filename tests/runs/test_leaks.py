@@ -4,7 +4,7 @@ import pytest
 
 from prepkit_core import PrepSearch, Recipe
 from prepkit_core.search.leaks import GIVES_AWAY, ROW_NUMBER, suspected_leaks
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 RNG = np.random.default_rng(0)
 STRONG = RNG.normal(size=1_000)

@@ -18,8 +18,8 @@ from prepkit_core import (
     as_operator,
     hookimpl,
 )
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.scoring import Metric, mean_and_error
-from prepkit_core.search.settings import Problem
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame({"row": np.arange(100.0), "x": RNG.normal(size=100)})

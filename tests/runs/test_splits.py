@@ -6,7 +6,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
 from prepkit_core import PrepSearch
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.splits import automatic_splits
 
 X = pd.DataFrame({"row": np.arange(200.0)})

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from prepkit_core import NO_GAIN, PrepClassifier, PrepRegressor, PrepSearch
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 QUICK = {"steps": 24, "restarts": 1}
 SEARCHES = pytest.mark.parametrize(

@@ -28,8 +28,9 @@ from prepkit_core.recipe.plan import unique_name
 from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.report.sample import Sample
 from prepkit_core.search import splits
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.run import Run
-from prepkit_core.search.settings import DEFAULT_STRATEGY, Problem, Settings, seed_of
+from prepkit_core.search.settings import DEFAULT_STRATEGY, Settings, seed_of
 from prepkit_core.search.task import no_progress
 
 

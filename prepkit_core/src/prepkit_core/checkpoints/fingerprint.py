@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import attrs
 
 from prepkit_core.checkpoints.digests import digest
-from prepkit_core.search.settings import Problem, Settings
+from prepkit_core.search.problem import Problem
+from prepkit_core.search.settings import Settings
 from prepkit_core.search.strategy import Strategy
 
 

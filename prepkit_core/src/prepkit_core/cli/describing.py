@@ -13,7 +13,7 @@ from prepkit_core.table.names import listing
 if TYPE_CHECKING:
     from prepkit_core.cli.roles import Roles
     from prepkit_core.recipe.recipe import Recipe
-    from prepkit_core.search.settings import Problem
+    from prepkit_core.search.problem import Problem
 
 MAX_PIPELINES_AFTER_FIT = 60
 MAX_NAMES_OF_A_KIND = 30

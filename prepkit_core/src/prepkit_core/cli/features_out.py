@@ -10,7 +10,7 @@ from prepkit_core.cli.streaming import pieces
 from prepkit_core.files import TableFile, to_arrow
 from prepkit_core.recipe.plan import unique_name
 from prepkit_core.recipe.recipe import Recipe
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 
 
 def feature_tables(

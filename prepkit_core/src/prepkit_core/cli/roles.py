@@ -9,7 +9,7 @@ import pandas as pd
 from prepkit_core.arrays import Array
 from prepkit_core.cli.columns import declarations, find_column
 from prepkit_core.errors import PrepkitError
-from prepkit_core.search.settings import Problem
+from prepkit_core.search.problem import Problem
 from prepkit_core.table import Schema, read_target
 
 

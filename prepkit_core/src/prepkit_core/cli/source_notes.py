@@ -13,7 +13,7 @@ from prepkit_core.cli.fitted_rows import Recognizer, trace
 if TYPE_CHECKING:
     from prepkit_core.arrays import Array
     from prepkit_core.recipe.recipe import Recipe
-    from prepkit_core.search.settings import Problem
+    from prepkit_core.search.problem import Problem
 
 FITTED_ROWS = "fitted_rows"
 _SPELLINGS = "class_spellings"

@@ -7,8 +7,9 @@ import attrs
 from prepkit_core.arrays import Array
 from prepkit_core.errors import PrepkitError
 from prepkit_core.recipe.graph import Graph
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.run import Run
-from prepkit_core.search.settings import Problem, Settings
+from prepkit_core.search.settings import Settings
 from prepkit_core.table import Table
 
 

@@ -12,9 +12,10 @@ from prepkit_core.comparing.results import Comparison, Entry, Estimate
 from prepkit_core.errors import PrepkitError
 from prepkit_core.plugins.registry import Registry, default_registry
 from prepkit_core.rows import Rows, Split
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.run import MIN_SEARCH_ROWS
 from prepkit_core.search.scoring import Metric, jackknife, margin
-from prepkit_core.search.settings import Problem, Settings, seed_of
+from prepkit_core.search.settings import Settings, seed_of
 from prepkit_core.search.splits import automatic_splits
 from prepkit_core.search.strategy import build_chain, parameter_keys
 from prepkit_core.search.task import no_progress

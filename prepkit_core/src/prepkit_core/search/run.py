@@ -1,13 +1,11 @@
 """One run: hold rows out, search, score honestly, then fit the recipe on all rows."""
 
 import logging
-import sys
 import time
 from typing import Any
 
 import attrs
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from prepkit_core.arrays import Array
@@ -16,7 +14,7 @@ from prepkit_core.checkpoints.journal import Journal
 from prepkit_core.clock import Clock
 from prepkit_core.errors import OperatorError, PrepkitError
 from prepkit_core.models.protocol import EndModel, Predictor, Training
-from prepkit_core.recipe.graph import MAX_OUTPUT_COLUMNS, Graph
+from prepkit_core.recipe.graph import Graph
 from prepkit_core.recipe.plan import Node, Plan
 from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.recipe.refitting import fit_graph
@@ -25,20 +23,18 @@ from prepkit_core.rows import Rows
 from prepkit_core.search import splits as splitting
 from prepkit_core.search.chain import search_chain
 from prepkit_core.search.leaks import suspected_leaks
+from prepkit_core.search.problem import Problem
 from prepkit_core.search.scoring import Metric, margin
-from prepkit_core.search.settings import Problem, Settings
+from prepkit_core.search.settings import Settings
+from prepkit_core.search.sizes import refuse_too_wide, search_rows
 from prepkit_core.search.space import Space
 from prepkit_core.search.strategy import build_chain, default_chain
 from prepkit_core.search.task import Task
-from prepkit_core.table import Table
 from prepkit_core.workers import cluster_for_jobs_only
 
 logger = logging.getLogger("prepkit")
 
 MIN_SEARCH_ROWS = 50
-# A search sees the most rows that any of these limits on rows and cells allows.
-SEARCH_SAMPLES = ((100_000, 2_000_000), (40_000, 20_000_000), (5_000, sys.maxsize))
-MAX_ONE_HOT = 100
 TIMING_ROWS = 2_000
 # Past the deadline, an end model still gets this long: an untrained one is of no use.
 LEAST_FIT_SECONDS = 0.15
@@ -50,22 +46,6 @@ def task_for(data: Any, y: Any, *, from_file: bool = False, **settings: Any) -> 
     """The task that a strategy would be given, for work outside a search."""
     problem = Problem.of(data, y, from_file=from_file, cv=settings.get("cv"))
     return Run(problem, Settings(**settings)).task()
-
-
-def _refuse_too_wide(table: Table) -> None:
-    """Before anything is built, count the one-hot columns of the default pipeline."""
-    categories = [table.columns[name] for name, kind in table.kinds.items() if kind == "category"]
-    width = len(table.kinds) - len(categories)
-    if width + len(categories) * MAX_ONE_HOT <= MAX_OUTPUT_COLUMNS:
-        return
-    for column in categories:
-        common = (pd.Series(column).value_counts() >= min(3, table.n_rows / 50)).sum()
-        width += min(common, MAX_ONE_HOT)
-        if width > MAX_OUTPUT_COLUMNS:
-            raise PrepkitError(
-                f"One-hot encoding {len(categories):,} category columns would pass the limit of "
-                f"{MAX_OUTPUT_COLUMNS:,} outputs. Drop some, or declare those that are numbers."
-            )
 
 
 class Run:
@@ -169,10 +149,8 @@ class Run:
 
     def task(self) -> Task:
         settings, problem = self.settings, self.problem
-        specs = problem.schema.columns
-        _refuse_too_wide(self.rows.table)
-        width = sum(min(len(spec.labels), MAX_ONE_HOT) or 1 for spec in specs)
-        size = max(min(rows, cells // width) for rows, cells in SEARCH_SAMPLES)
+        refuse_too_wide(self.rows.table)
+        size = search_rows(problem.schema)
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]
         if len(seen) < len(self.kept):
             self.notes.append(f"The search used a random sample of {len(seen):,} rows.")
