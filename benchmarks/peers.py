@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -46,7 +47,7 @@ def explainable_boosting(split: Split) -> Fitted:
     from interpret.glassbox import ExplainableBoostingClassifier
 
     model = ExplainableBoostingClassifier(outer_bags=2, n_jobs=1, random_state=0)
-    model.fit(*split.train)
+    model.fit(split.train[0], np.asarray(split.train[1]))
     return Fitted(model, len(model.term_features_))
 
 
