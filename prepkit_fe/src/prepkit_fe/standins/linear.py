@@ -25,9 +25,13 @@ class StraightResiduals(Residuals):
 
     def sampled(self, places: Array, chances: Array) -> "StraightResiduals":
         plain, basis = super().sampled(places, chances), self.basis[places]
-        overlaps = basis.T @ (plain.curvatures.mean(axis=0)[:, None] * basis)
+        mean = plain.curvatures.mean(axis=0)
+        overlaps = basis.T @ (mean[:, None] * basis)
         root = np.linalg.inv(np.linalg.cholesky(overlaps + 1e-3 * np.eye(len(overlaps)))).T
-        return StraightResiduals(plain.gradients, plain.curvatures, basis @ root)
+        basis = basis @ root
+        # On a sample the model is not at its optimum, and its own columns would look like finds.
+        gradients = plain.gradients - (plain.gradients @ basis) @ basis.T * mean
+        return StraightResiduals(gradients, plain.curvatures, basis)
 
     def screen(self, values: Array) -> Array:
         scores: Array = (self._scores(values.T)[0] ** 2).sum(axis=0)
