@@ -16,11 +16,6 @@ def combines_numbers(operator: Operator) -> bool:
     return plain and operator.accepts in (("number",), ("number", "number"))
 
 
-def is_built_in(task: Task, operator: Operator) -> bool:
-    origin = task.registry.origin(operator)
-    return bool(origin and origin.built_in)
-
-
 @attrs.frozen(kw_only=True)
 class FeatureOptions:
     space: str = attrs.field(default="all", validator=in_(["all", "builtin", "paper"]))
@@ -31,7 +26,7 @@ class FeatureOptions:
     """The most input columns that one of them may read."""
 
     def allows(self, task: Task, operator: Operator) -> bool:
-        if self.space != "all" and not is_built_in(task, operator):
+        if self.space != "all" and not task.registry.is_built_in(operator):
             return False
         return operator.name not in (*self.forbid, *task.set_aside)
 

@@ -1,7 +1,6 @@
 """Other ways to prepare one input column than the default pipeline's."""
 
 from prepkit_core import Node, Operator, Plan, Task, operator_suits, single_columns
-from prepkit_fe.options import is_built_in
 
 # A category of more levels is combined through its summaries, not level by level.
 FEW_LEVELS = 8
@@ -37,7 +36,7 @@ def _of_number(task: Task, column: Node) -> Plan:
             continue
         source = column if column.complete else space.cleaned(column, before=tf_type.rank)
         for operator in tf_type.operators:
-            adds = tf_type in space.expanding("number") or not is_built_in(task, operator)
+            adds = tf_type in space.expanding("number") or not task.registry.is_built_in(operator)
             alone = adds and not operator.reads_others
             if alone and operator_suits(operator, task.fitter()(source).values):
                 node = source.then(operator)

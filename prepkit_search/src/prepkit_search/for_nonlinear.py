@@ -48,8 +48,7 @@ def search_for_nonlinear(task: Task, parameters: EngineParameters, fixed: Plan) 
 
 def _descent_pays(task: Task, parameters: EngineParameters) -> bool:
     """For a network, Fix descends only if there are operators that curves may not imitate."""
-    origins = [task.registry.origin(op) for t in task.space.types for op in t.operators]
-    familiar = all(origin and origin.built_in for origin in origins)
+    familiar = all(task.registry.is_built_in(op) for t in task.space.types for op in t.operators)
     return parameters.flexible or task.model.family != "network" or not familiar
 
 

@@ -96,7 +96,7 @@ class SpaceOptions:
         registry = task.registry
         inside = {
             "all": lambda operator: True,
-            "builtin": lambda operator: bool((by := registry.origin(operator)) and by.built_in),
+            "builtin": registry.is_built_in,
             "paper": lambda operator: operator.name in PAPER,
         }[self.space]
         types = {t.name: t for t in (*task.space.keeping(inside).types, *self.types)}

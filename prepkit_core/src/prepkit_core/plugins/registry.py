@@ -64,6 +64,10 @@ class Registry:
             return None
         return self.origins["operator", operator.name]
 
+    def is_built_in(self, operator: Operator) -> bool:
+        origin = self.origin(operator)
+        return origin is not None and origin.built_in
+
     def _collect(self, hook: str, add: Callable[[Plugin, Any], None]) -> None:
         for plugin, answer in self.plugins.call(hook):
             try:

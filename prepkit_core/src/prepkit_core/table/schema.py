@@ -68,8 +68,10 @@ class Schema:
             columns = {spec.name: spec.read(source.column(at)) for spec, at in located}
         else:
             columns = {
-                spec.name: np.array([cell], object if spec.kind == "category" else float)
-                for (spec, _), cell in zip(located, self.typed_row(source, needed), strict=True)
+                spec.name: np.array(
+                    [spec.read_cell(source.row[at])], object if spec.kind == "category" else float
+                )
+                for spec, at in located
             }
         return Table(columns, {spec.name: spec.kind for spec, _ in located}, source.n_rows)
 

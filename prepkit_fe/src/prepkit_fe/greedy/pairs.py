@@ -22,7 +22,6 @@ from prepkit_fe.greedy.screening import halved
 from prepkit_fe.greedy.sums import flattened
 from prepkit_fe.operators.arithmetic import DIFFERENCE
 from prepkit_fe.operators.logic import SHIFT
-from prepkit_fe.options import is_built_in
 
 SUSPECTED = 150
 DRAWN = 150
@@ -134,7 +133,7 @@ def _values(pool: Pool, form: Form, members: Array, size: int) -> Array:
         for block, side, sign in zip(blocks, sides, (1, form.sign), strict=True):
             block -= pool.centers[side, None]
             block *= sign / pool.scales[side, None]
-    if len(blocks) == 1 or is_built_in(pool.bench.task, form.operator):
+    if len(blocks) == 1 or pool.bench.task.registry.is_built_in(form.operator):
         return _applied(form.operator, [block.T for block in blocks]).T
     # A plugin's operator of several inputs may count on one column in each.
     pairs = zip(*blocks, strict=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from prepkit_core import CURVE, Node, Operator, Part, Shaping, Term, knots_for
-from prepkit_fe.options import is_built_in
 from prepkit_fe.standins.base import StandIn
 from prepkit_fe.standins.residuals import Residuals
 from prepkit_fe.workbench import Workbench
@@ -55,8 +54,7 @@ class AdditiveStandIn(StandIn):
         if not self.checks:
             return self.loss()
         rows = self.task.rows.only().take(self.bench.check)
-        losses = self.task.losses(self.model.predict(self.bench.check), rows)
-        return float(np.average(losses, weights=rows.weights))
+        return self.mean_loss(self.model.predict(self.bench.check), rows)
 
     def term(self, node: Node) -> Term:
         return self.model.terms[self.parts[node]]
@@ -81,4 +79,6 @@ class AdditiveStandIn(StandIn):
 
     def worth_trying(self, operators: Sequence[Operator]) -> list[Operator]:
         """A learned shape does all that a built-in function of one number can."""
-        return [op for op in operators if len(op.accepts) > 1 or not is_built_in(self.task, op)]
+        return [
+            op for op in operators if len(op.accepts) > 1 or not self.task.registry.is_built_in(op)
+        ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prepkit_core import Array, Node, Operator
+from prepkit_core import Array, Node, Operator, Rows
 from prepkit_fe.standins.residuals import Residuals
 from prepkit_fe.workbench import Workbench
 
@@ -56,9 +56,10 @@ class StandIn:
         return self.loss()
 
     def loss(self) -> float:
-        return float(
-            np.average(self.task.losses(self.predicted, self.rows), weights=self.rows.weights)
-        )
+        return self.mean_loss(self.predicted, self.rows)
+
+    def mean_loss(self, predicted: Array, rows: Rows) -> float:
+        return float(np.average(self.task.losses(predicted, rows), weights=rows.weights))
 
     def totals(self, by_column: Array) -> dict[Node, float]:
         widths = [len(self.bench.fitter(node).labels) for node in self.features]
