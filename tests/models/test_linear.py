@@ -22,6 +22,14 @@ def problem(rows, classes, weighted=False, awkward=False):
     return X, y, Training(target=target, weights=weights)
 
 
+@pytest.fixture(params=["copied", "borrowed"])
+def design(request, monkeypatch):
+    if request.param == "borrowed":
+        monkeypatch.setattr("prepkit_core.models.linear.LARGE_CELLS", 0)
+
+
+pytestmark = pytest.mark.usefixtures("design")
+
 # Large inputs are solved in single precision, to a looser tolerance.
 SIZES = pytest.mark.parametrize(("rows", "tolerance"), [(300, 1e-5), (3_000, 5e-3)])
 

@@ -19,7 +19,7 @@ def sole_problem(*plugins):
     registry = Registry(*plugins, plugin("good", prepkit_operators=lambda: {"outliers": [SINE]}))
     assert SINE in registry.types["outliers"].operators
     assert "flex" in registry.strategies
-    (problem,) = registry.plugins.problems
+    (problem,) = registry.problems
     return problem
 
 
@@ -80,7 +80,7 @@ def test_a_broken_hook_is_named(hooks, cause):
 def test_a_repeated_operator_is_named_and_its_neighbours_join():
     impostor = as_operator(np.tan, "standardize")
     registry = Registry(plugin("late", prepkit_operators=lambda: {"outliers": [impostor, COSINE]}))
-    assert registry.plugins.problems == [
+    assert registry.problems == [
         "Plugin 'late' repeats the operator 'standardize' of 'ops_sklearn'"
     ]
     assert registry.operator("standardize") != impostor

@@ -1,7 +1,6 @@
 """The scikit-learn estimators."""
 
 import contextlib
-import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
@@ -24,7 +23,7 @@ from prepkit_core.frames import is_dask, like_input
 from prepkit_core.interrupting import ctrl_c_is_free, interruptible
 from prepkit_core.models.estimator import from_estimator
 from prepkit_core.plugins.registry import Registry, default_registry
-from prepkit_core.recipe.plan import unique_name
+from prepkit_core.recipe.naming import renamed
 from prepkit_core.recipe.recipe import Recipe
 from prepkit_core.report.sample import Sample
 from prepkit_core.search import splits
@@ -266,27 +265,9 @@ class PrepSearch(TransformerMixin, _Prep):  # type: ignore[misc]
                     f"input_features should have length equal to {self.n_features_in_}."
                 )
             if not hasattr(self, "feature_names_in_"):
-                names = _renamed(self.recipe_, [str(name) for name in given])
+                old = (spec.name for spec in self.recipe_.schema.columns)
+                names = renamed(self.recipe_.graph, dict(zip(old, map(str, given), strict=True)))
         return np.array(names, dtype=object)
-
-
-def _renamed(recipe: Recipe, given: Sequence[str]) -> list[str]:
-    """The output names, with these in place of the names of the input columns."""
-    new = dict(zip((spec.name for spec in recipe.schema.columns), given, strict=True))
-    graph = recipe.graph
-    sources: list[set[str]] = []
-    for step in graph.steps:
-        own = set() if step.column is None else {step.column}
-        sources.append(own.union(*(sources[earlier] for earlier in step.inputs)))
-    names: dict[str, None] = {}
-    for output in graph.outputs:
-        read = "|".join(map(re.escape, sorted(sources[output.step], key=len, reverse=True)))
-        # After "=" comes a category's level, and after "_" a bare number is a counter.
-        pattern = rf"(?<=\w)=.*|(?<![^\W_])(?!(?<=_)\d)({read})(?![^\W_])"
-        for name in output.names:
-            renamed = re.sub(pattern, lambda match: new.get(match[1], match[0]), name, flags=re.S)
-            names[unique_name(renamed, names)] = None
-    return list(names)
 
 
 class PrepClassifier(ClassifierMixin, _Prep):  # type: ignore[misc]

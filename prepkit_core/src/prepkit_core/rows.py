@@ -26,6 +26,10 @@ class Rows:
         extras = (None if v is None else v[index] for v in (self.weights, self.groups, self.times))
         return Rows(self.table.take(index), self.target.take(index), *extras)
 
+    def view(self, index: Array) -> "Rows":
+        """`take`, for rows that are read once or twice and are too many to copy."""
+        return attrs.evolve(self.only().take(index), table=self.table.view(index))
+
     def only(self, *columns: str) -> "Rows":
         """The same rows with fewer columns, which makes `take` cheap."""
         table = Table(

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-import networkx as nx
-
 from prepkit_core import Node
 
 
@@ -12,6 +10,8 @@ class TransformationGraph:
     """Edges lead from a feature to those made from it. Equal formulas are one node."""
 
     def __init__(self, roots: Iterable[Node]) -> None:
+        import networkx as nx  # Slow to import, and most searches need no graph.
+
         self.network: nx.DiGraph[Node] = nx.DiGraph()
         self.network.add_nodes_from(roots, depth=0, size=0)
         self.uses: Counter[str] = Counter()
@@ -50,5 +50,7 @@ class TransformationGraph:
 
     def lineage(self, node: Node) -> Counter[str]:
         """How often each operator occurs between the roots and this feature."""
+        import networkx as nx
+
         made = nx.ancestors(self.network, node) | {node}
         return Counter(each.operator.name for each in made if self.depth(each))

@@ -1,4 +1,4 @@
-"""What a feature search starts from: usable columns, the rows it may learn from, and its graph."""
+"""What a feature search starts from: usable columns, and the rows that it may learn from."""
 
 import functools
 import itertools
@@ -17,7 +17,6 @@ from prepkit_core import (
     single_columns,
     unique_name,
 )
-from prepkit_fe.graph import TransformationGraph
 from prepkit_fe.variants import FEW_LEVELS, summaries, variants_of
 
 MAX_ROWS = 30_000
@@ -40,7 +39,6 @@ class Workbench:
         self._lengths = dict.fromkeys([*task.columns.values(), *self.operands], NAME_LENGTH)
         if not self.operands:
             raise PrepkitError("No column is left to construct features from. Forbid less.")
-        self.graph = TransformationGraph([*self.originals, *self.operands])
         self.train, self.check = task.splits[0]
         if task.interchangeable and (not spare_rows or len(task.scored) == len(task.rows)):
             # A small table has no rows to spare: the cost of each choice guards against noise.

@@ -11,12 +11,16 @@ from prepkit_core import (
     Array,
     Node,
     Operator,
+    Plan,
+    Space,
     Task,
     TFType,
     operator_suits,
     standardized,
     unique_name,
 )
+from prepkit_search.parameters import EngineParameters
+from prepkit_search.screening import strongest
 
 MAX_VARIANTS = 12
 CORRELATION_ROWS = 2_000
@@ -41,7 +45,7 @@ class Choice:
 class Candidates:
     """The default comes first in every list."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, parameters: EngineParameters) -> None:
         self.task, self.space, self.fitter = task, task.space, task.fitter()
         self.columns = task.simple_columns()
         self.lanes: list[Lane] = []
@@ -49,11 +53,17 @@ class Candidates:
         self._numbers = [node for node in self.columns.values() if node.kind == "number"]
         self._scaled: Array | None = None
         self._extras: set[object] = set()
+        self.unsearched: Plan = {}
+        numbers = {name: node for name, node in self.columns.items() if node.kind == "number"}
+        searched = strongest(task, numbers, parameters.searched_columns)
+        defaults = Space(parameters.ordered(self.space.free))
         for name, node in self.columns.items():
             if node.kind == "category":
                 self._add_category(name, node)
-            else:
+            elif name in searched or parameters.shared:
                 self._add_number(name, node)
+            else:
+                self.unsearched[name] = defaults.scaled(self.space.cleaned(node))
 
     def _add_category(self, name: str, node: Node) -> None:
         cleaned = self._variants(node)

@@ -1,18 +1,25 @@
 """More outputs per column: curves learned beside its pipeline, kept only where they pay."""
 
+import math
+
 import numpy as np
 
-from prepkit_core import Array, Evaluation, Node, Part, Plan, Shaping, Task, knots_for, parts_of
+from prepkit_core import Evaluation, Node, Part, Plan, Shaping, Task, knots_for, parts_of
+from prepkit_search.parameters import EngineParameters
+from prepkit_search.screening import strongest
 
 # What a curve must gain on the training rows, beyond what noise would.
 LEAST_SURPLUS = 1.0
+# Among more columns than these, some look useful by luck, so all are shrunk by that much.
+FEW_COLUMNS, LUCK = 50, 0.7
 
 
 class Curves:
     """Fitted once for each split, so that no validation row shapes a curve that it scores."""
 
-    def __init__(self, task: Task, plan: Plan, fixed: Plan, branches: int) -> None:
-        self.task, self.fixed, self.branches = task, fixed, branches
+    def __init__(self, task: Task, plan: Plan, fixed: Plan, parameters: EngineParameters) -> None:
+        self.task, self.fixed, self.branches = task, fixed, parameters.branches
+        self.most = parameters.searched_columns
         self.pipelines = [part for named in plan.items() for part in parts_of(task, *named)]
         self.curves = {
             Part(f"{part.name}_curve", source, knots_for(len(task.rows))): part
@@ -22,10 +29,7 @@ class Curves:
         self.shapings = [self._fitted(split) for split in range(len(task.splits))]
 
     def evaluation(self) -> Evaluation:
-        def matrix(split: int) -> Array:
-            return self.task.fitter(split).matrix(list(self._plan(split).values()))
-
-        return self.task.evaluate_matrices(matrix)
+        return self.task.evaluate_each(lambda split: self._plan(split).values())
 
     def final_plan(self) -> Plan:
         self.shapings[0].refit_on_all_rows()
@@ -36,10 +40,15 @@ class Curves:
 
     def _fitted(self, split: int) -> Shaping:
         shaping = Shaping(self.task, split)
-        shaping.add(*self.pipelines, *self.curves)
+        sources = {curve.name: curve.node for curve in self.curves}
+        chosen = strongest(self.task, sources, self.most, split)
+        curves = {curve: part for curve, part in self.curves.items() if curve.name in chosen}
+        shaping.add(*self.pipelines, *curves)
+        for term in shaping.model.terms.values():
+            term.luck = LUCK * math.log(max(len(sources) / FEW_COLUMNS, 1))
         shaping.fit(rounds=5)
         surplus = shaping.surplus()
-        for curve, pipeline in self.curves.items():
+        for curve, pipeline in curves.items():
             if surplus[curve] < LEAST_SURPLUS:
                 shaping.remove(curve)
             elif self.branches == 1 or surplus[pipeline] < LEAST_SURPLUS:

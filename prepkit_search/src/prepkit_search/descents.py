@@ -30,7 +30,7 @@ def best_descent(
         """Neither it nor torch is needed where a checkpoint holds every descent."""
         from prepkit_search.engine.schedule import Engine
 
-        return Engine(attrs.evolve(task, clock=clock), parameters, parameters.flexible)
+        return Engine(attrs.evolve(task, clock=clock), parameters)
 
     def descent(attempt: int) -> Outcome:
         return Outcome(

@@ -18,7 +18,7 @@ def search_for_linear(task: Task, parameters: EngineParameters, fixed: Plan) -> 
     changed = len(set(outcome.plan.values()) - set(plan.values()))
     found = best_or_default(task, default, [rival], outcome.history, changed)
     if parameters.curves and not task.clock.expired():
-        curves = Curves(task, outcome.plan, fixed, parameters.branches)
+        curves = Curves(task, outcome.plan, fixed, parameters)
         evaluation = curves.evaluation()
         best_so_far = found.plan is plan or task.improves(evaluation, rival[1], errors=0)
         if best_so_far and task.improves(evaluation, default[1]):

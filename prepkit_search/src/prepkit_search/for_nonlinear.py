@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
-from prepkit_core import Array, Evaluation, Found, Plan, Task, Trial, operator_suits, unique_name
+from prepkit_core import Evaluation, Found, Plan, Task, Trial, operator_suits, unique_name
 from prepkit_search.descents import best_descent
 from prepkit_search.importance import bends
 from prepkit_search.parameters import EngineParameters
@@ -95,10 +95,7 @@ def _beside(plan: Plan, fixed: Plan) -> Plan:
 
 
 def _evaluated(task: Task, plans: list[Plan]) -> Evaluation:
-    def matrix(split: int) -> Array:
-        return task.fitter(split).matrix(list(plans[split].values()))
-
-    return task.evaluate_matrices(matrix)
+    return task.evaluate_each(lambda split: plans[split].values())
 
 
 def _keeping_width(task: Task, fixed: Plan) -> tuple[Task, Plan]:

@@ -31,6 +31,8 @@ class EngineParameters(SpaceOptions):
     """Per step of a pipeline. 1 is the discrete mode."""
     branches: int = attrs.field(default=4, validator=POSITIVE)
     """The most outputs that a number column may have."""
+    searched_columns: int = attrs.field(default=200, validator=POSITIVE)
+    """Of more number columns, the weaker ones keep the default pipeline."""
     order: tuple[str, ...] = attrs.field(default=(), converter=names)
     """The ordered TF types to run, instead of all by rank. One listed twice runs twice."""
     knots: int | None = attrs.field(default=128, validator=_KNOTS)

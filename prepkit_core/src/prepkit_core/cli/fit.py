@@ -85,6 +85,7 @@ def fit(
     clock = Clock.after(time_limit)
 
     import attrs
+    import pyarrow as pa
 
     from prepkit_core.cli.describing import (
         MAX_PIPELINES_AFTER_FIT,
@@ -137,6 +138,7 @@ def fit(
         problem = roles.validated(problem, frame, read_table(validation, encoding))
     target_cells = frame[roles.target].copy()
     del frame, labelled  # The search should not carry the file's text along.
+    pa.default_memory_pool().release_unused()
     describe_problem(problem, roles)
     if jobs is None and cv is None and len(problem.rows) > CHUNK_ROWS:
         # So many rows have one split, so no two fits compete with a model's own threads.

@@ -30,7 +30,7 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
                 for (what, name), plugin in registry.origins.items()
             ],
             "commands": list(commands),
-            "problems": found.problems,
+            "problems": registry.problems,
         }
         print_json(facts)
         return
@@ -63,7 +63,7 @@ def plugins(ctx: click.Context, as_json: bool) -> None:
     section("Export formats", {credited("exporter", name): "" for name in registry.exporters})
     if commands:
         section("Commands", {n: command.get_short_help_str(80) for n, command in commands.items()})
-    if found.problems:
-        section("Problems", dict.fromkeys(found.problems, ""))
+    if registry.problems:
+        section("Problems", dict.fromkeys(registry.problems, ""))
     else:
         say("No plugin has a problem.")

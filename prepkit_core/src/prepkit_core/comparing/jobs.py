@@ -37,13 +37,5 @@ def search_and_predict(training: Problem, held: Table, settings: Settings) -> An
 
 def count_constructed(graph: Graph) -> int:
     """The formulas of several input columns. Curves and scalings of one formula count once."""
-    sources: list[set[str]] = []
-    formulas: list[int] = []
-    for position, step in enumerate(graph.steps):
-        # An imputer that consults other columns still gives its own column.
-        inputs = step.inputs[:1] if step.operator.reads_others else step.inputs
-        own = set() if step.column is None else {step.column}
-        sources.append(own.union(*(sources[earlier] for earlier in inputs)))
-        beneath = {formulas[earlier] for earlier in inputs}
-        formulas.append(beneath.pop() if len(beneath) == 1 else position)
-    return len({formulas[out.step] for out in graph.outputs if len(sources[out.step]) > 1})
+    steps = [output.step for output in graph.outputs]
+    return len({graph.origins[step] for step in steps if len(graph.sources[step]) > 1})

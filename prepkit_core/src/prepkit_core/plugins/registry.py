@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -21,32 +22,58 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("prepkit")
 
+_LATE_HOOKS = {
+    "strategy": "prepkit_strategies",
+    "model": "prepkit_models",
+    "exporter": "prepkit_exporters",
+}
+
 
 class Registry:
     """Filled from the installed plugins, plus any `extra` modules or objects with hooks.
 
-    What is wrong with any is kept in `plugins.problems` and, with `warn`, logged.
+    What is wrong with any is kept in `problems` and, with `warn`, logged. Strategies, models and
+    exporters load on first use, so that applying a recipe need not wait for them.
     """
 
     def __init__(self, *extra: Any, warn: bool = True) -> None:
-        self.extra = extra
+        self.extra, self.warn = extra, warn
         self.plugins = Plugins.installed()
         for module in extra:
             self.plugins.add(Plugin(getattr(module, "__name__", type(module).__name__), module))
         self.types: dict[str, TFType] = {}
         self.operators: dict[str, Operator] = {}
         self.construction: list[Operator] = []
-        self.strategies: dict[str, Callable[..., Strategy]] = {}
-        self.models: dict[str, EndModel] = {}
-        self.exporters: dict[str, Exporter] = {}
-        self.origins: dict[tuple[str, str], Plugin] = {}
+        self._origins: dict[tuple[str, str], Plugin] = {}
+        self._loaded: dict[str, dict[str, Any]] = {}
+        self._lock, self._warned = threading.Lock(), 0
         self._collect("prepkit_tf_types", self._add_types)
         self._collect("prepkit_operators", self._add_operators)
-        self._collect("prepkit_strategies", self._add_strategies)
-        self._collect("prepkit_models", self._add_models)
-        self._collect("prepkit_exporters", self._add_exporters)
-        for problem in self.plugins.problems if warn else ():
-            logger.warning(problem)
+
+    @property
+    def strategies(self) -> dict[str, Callable[..., Strategy]]:
+        return self._named("strategy")
+
+    @property
+    def models(self) -> dict[str, EndModel]:
+        return self._named("model")
+
+    @property
+    def exporters(self) -> dict[str, Exporter]:
+        return self._named("exporter")
+
+    @property
+    def origins(self) -> dict[tuple[str, str], Plugin]:
+        """The plugin behind each kind of thing and name."""
+        for what in _LATE_HOOKS:
+            self._named(what)
+        return self._origins
+
+    @property
+    def problems(self) -> list[str]:
+        for what in _LATE_HOOKS:
+            self._named(what)
+        return self.plugins.problems
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Modules do not pickle, so another process loads the plugins itself.
@@ -62,7 +89,7 @@ class Registry:
         """The plugin that registered this very operator, if any did."""
         if self.operators.get(operator.name) != operator:
             return None
-        return self.origins["operator", operator.name]
+        return self._origins["operator", operator.name]
 
     def is_built_in(self, operator: Operator) -> bool:
         origin = self.origin(operator)
@@ -74,12 +101,15 @@ class Registry:
                 add(plugin, answer)
             except (TypeError, AttributeError, ValueError) as error:
                 self.plugins.report(plugin.name, f"gave a bad answer to {hook}: {error}")
+        for problem in self.plugins.problems[self._warned :] if self.warn else ():
+            logger.warning(problem)
+        self._warned = len(self.plugins.problems)
 
     def _claim(self, plugin: Plugin, what: str, name: str) -> bool:
-        if owner := self.origins.get((what, name)):
+        if owner := self._origins.get((what, name)):
             self.plugins.report(plugin.name, f"repeats the {what} {name!r} of {owner.name!r}")
             return False
-        self.origins[what, name] = plugin
+        self._origins[what, name] = plugin
         return True
 
     def _new_operators(self, plugin: Plugin, operators: Iterable[Operator]) -> list[Operator]:
@@ -108,14 +138,17 @@ class Registry:
             elif group == "construction":
                 self.construction += added
 
-    def _add_strategies(self, plugin: Plugin, named: Mapping[str, Callable[..., Strategy]]) -> None:
-        self.strategies |= {n: s for n, s in named.items() if self._claim(plugin, "strategy", n)}
+    def _named(self, what: str) -> dict[str, Any]:
+        def add(plugin: Plugin, answer: Any) -> None:
+            pairs = [(model.name, model) for model in answer] if what == "model" else answer.items()
+            found.update((name, item) for name, item in pairs if self._claim(plugin, what, name))
 
-    def _add_models(self, plugin: Plugin, models: Sequence[EndModel]) -> None:
-        self.models |= {m.name: m for m in models if self._claim(plugin, "model", m.name)}
-
-    def _add_exporters(self, plugin: Plugin, named: Mapping[str, Exporter]) -> None:
-        self.exporters |= {n: e for n, e in named.items() if self._claim(plugin, "exporter", n)}
+        with self._lock:
+            if what not in self._loaded:
+                found: dict[str, Any] = {}
+                self._collect(_LATE_HOOKS[what], add)
+                self._loaded[what] = found
+            return self._loaded[what]
 
 
 @functools.cache

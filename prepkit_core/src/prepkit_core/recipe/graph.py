@@ -30,6 +30,11 @@ class Step:
     column: str | None = None
     """The input column, for a step that only reads one."""
 
+    @property
+    def own_inputs(self) -> tuple[int, ...]:
+        """An imputer that consults other columns still gives its own column."""
+        return self.inputs[:1] if self.operator.reads_others else self.inputs
+
 
 @attrs.frozen
 class Output:
@@ -54,6 +59,28 @@ class Graph:
     @property
     def uses_target(self) -> bool:
         return any(step.operator.uses_target for step in self.steps)
+
+    @functools.cached_property
+    def sources(self) -> list[set[str]]:
+        """For each step, the input columns that it is made of."""
+        sources: list[set[str]] = []
+        for step in self.steps:
+            own = set() if step.column is None else {step.column}
+            sources.append(own.union(*(sources[earlier] for earlier in step.own_inputs)))
+        return sources
+
+    @functools.cached_property
+    def origins(self) -> list[int]:
+        """For each step, the last one on its path that reads a column or combines several.
+
+        Each part of a date is an origin too, since a month is no curve over time.
+        """
+        origins: list[int] = []
+        for position, step in enumerate(self.steps):
+            earlier = {origins[part] for part in step.own_inputs}
+            takes_apart = step.operator.accepts == ("date",) and step.operator.returns != "date"
+            origins.append(earlier.pop() if len(earlier) == 1 and not takes_apart else position)
+        return origins
 
     @functools.cached_property
     def places(self) -> dict[int, list[slice]]:

@@ -53,8 +53,6 @@ def row_features(recipe: Recipe, cells: Sequence[Any]) -> list[float] | None:
 
 
 def _compiled(recipe: Recipe) -> RowFunction | None:
-    if any(len(step.inputs) > 1 and step.operator.widens for step in recipe.graph.steps):
-        return None  # A forest, which is faster in arrays.
     try:
         outputs = list(feature_expressions(recipe).values())
     except PrepkitError:
@@ -80,7 +78,7 @@ def _compiled(recipe: Recipe) -> RowFunction | None:
             if value.sort == "number":
                 code = f"min(max({code}, -BOUND), BOUND)"
         elif value.primitive not in _PYTHON:
-            return None
+            return None  # A tree, which is faster in arrays.
         else:
             code = _PYTHON[value.primitive].format(
                 *map(name, value.arguments), data=name(_data(value))

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from prepkit_core.arrays import Array
-from prepkit_core.errors import PrepkitError
 from prepkit_core.operators.calling import check_wording
 from prepkit_core.operators.operator import Operator
 from prepkit_core.operators.structural import PICK
 from prepkit_core.recipe.fitting import Fitter
-from prepkit_core.recipe.graph import MAX_OUTPUT_COLUMNS, Graph, Output, Step, spent_after
-from prepkit_core.recipe.plan import Node, Plan, in_order, unique_name
+from prepkit_core.recipe.graph import Graph, Output, Step, spent_after
+from prepkit_core.recipe.naming import output_names
+from prepkit_core.recipe.plan import Node, Plan, in_order
 from prepkit_core.rows import Rows
 
 PROBE_ROWS = 20
@@ -44,7 +44,7 @@ def fit_graph(
         steps.append(Step(node.operator, earlier, state, node.column))
         for position in spent:
             whole.fitted.pop(nodes[position], None)
-    names = _names(plan, probe)
+    names = output_names(plan, probe)
     graph = Graph(tuple(steps), tuple(Output(positions[plan[n]], names[n]) for n in plan))
     large = may_be_sparse and len(rows) * len(graph.names) > SPARSE_CELLS
     sparse = large and (probe.matrix(list(plan.values())) != 0).mean() <= SPARSE_SHARE
@@ -57,23 +57,3 @@ def _learns(node: Node) -> bool:
     kind = type(node.operator)
     fits = kind.fit is not Operator.fit or kind.fit_many is not Operator.fit_many
     return node.operator.uses_target or (fits and node.anchor is None and node.operator != PICK)
-
-
-def _names(plan: Plan, fitter: Fitter) -> dict[str, tuple[str, ...]]:
-    if (width := sum(len(fitter(node).labels) for node in plan.values())) > MAX_OUTPUT_COLUMNS:
-        raise PrepkitError(
-            f"The recipe has {width:,} outputs; the limit is {MAX_OUTPUT_COLUMNS:,}."
-        )
-    taken: set[str] = set()
-    inputs = fitter.rows.table.columns
-
-    def claimed(name: str, label: str) -> str:
-        # A generated name never displaces one in the plan, nor takes that of a dropped input.
-        own = not label and (name not in inputs or name in plan[name].sources)
-        taken.add(free := unique_name(name + label, taken, *(() if own else (plan, inputs))))
-        return free
-
-    return {
-        name: tuple(claimed(name, label) for label in fitter(node).labels)
-        for name, node in plan.items()
-    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from prepkit_core.recipe.graph import Graph
-from prepkit_core.report.features import Feature, origins
+from prepkit_core.report.features import Feature
 
 MOST_BOXES = 26
 
@@ -23,13 +23,12 @@ class Box:
 
 def diagram(graph: Graph, ranked: Sequence[Feature]) -> list[Box]:
     """The leading constructed features that fit, each after what it is built from."""
-    origin_of = origins(graph)
     features = {feature.origin: feature for feature in ranked}
 
     def add(position: int, boxes: dict[int, Box]) -> Box:
         if position not in boxes:
             step = graph.steps[position]
-            parents = [add(p, boxes) for p in dict.fromkeys(origin_of[i] for i in step.inputs)]
+            parents = [add(p, boxes) for p in dict.fromkeys(graph.origins[i] for i in step.inputs)]
             boxes[position] = Box(
                 label=step.operator.name if step.column is None else step.column,
                 layer=max((parent.layer + 1 for parent in parents), default=0),

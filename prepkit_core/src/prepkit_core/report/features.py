@@ -16,26 +16,11 @@ class Feature:
     """Its columns of the recipe's matrix."""
 
 
-def origins(graph: Graph) -> list[int]:
-    """For each step, the last one on its path that reads a column or combines several.
-
-    Each part of a date is an origin too, since a month is no curve over time.
-    """
-    found: list[int] = []
-    for position, step in enumerate(graph.steps):
-        inputs = step.inputs[:1] if step.operator.reads_others else step.inputs
-        earlier = {found[i] for i in inputs}
-        takes_date_apart = step.operator.accepts == ("date",) and step.operator.returns != "date"
-        found.append(earlier.pop() if len(earlier) == 1 and not takes_date_apart else position)
-    return found
-
-
 def features_of(graph: Graph) -> list[Feature]:
-    origin_of = origins(graph)
     features: dict[int, Feature] = {}
     start = 0
     for output in (output for output in graph.outputs if output.names):
-        origin = origin_of[output.step]
+        origin = graph.origins[output.step]
         if origin not in features:
             features[origin] = Feature(graph.steps[origin].column or _stem(output), origin, [], [])
         features[origin].outputs.append(output)

@@ -24,7 +24,7 @@ from prepkit_core.search import splits as splitting
 from prepkit_core.search.chain import search_chain
 from prepkit_core.search.leaks import suspected_leaks
 from prepkit_core.search.problem import Problem
-from prepkit_core.search.scoring import Metric, margin
+from prepkit_core.search.scoring import Metric
 from prepkit_core.search.settings import Settings
 from prepkit_core.search.sizes import refuse_too_wide, search_rows
 from prepkit_core.search.space import Space
@@ -149,7 +149,9 @@ class Run:
 
     def task(self) -> Task:
         settings, problem = self.settings, self.problem
-        refuse_too_wide(self.rows.table)
+        space = Space(settings.registry.types.values())
+        for encoder in space.encoders()[:1]:
+            refuse_too_wide(problem.schema, self.rows, encoder)
         size = search_rows(problem.schema)
         seen = self.kept[self.rows.only().take(self.kept).sample(size, settings.seed)]
         if len(seen) < len(self.kept):
@@ -172,7 +174,7 @@ class Run:
             columns={name: Node(kind, name) for name, kind in rows.table.kinds.items()},
             model=self.model,
             registry=settings.registry,
-            space=Space(settings.registry.types.values()),
+            space=space,
             metric=None if settings.scoring is None else self.metric,
             seed=settings.seed,
             clock=self.clock,
@@ -229,7 +231,7 @@ class Run:
 
     def _score_held_out(self, plan: Plan, default: Plan) -> Holdout | None:
         self.settings.progress("scoring held-out rows", 0.0)
-        kept, held = self.rows.take(self.kept), self.rows.take(self.held)
+        kept, held = self.rows.view(self.kept), self.rows.view(self.held)
         # Both get the same time, so that a time limit favours neither.
         seconds = (self.clock.deadline - time.monotonic()) / 4
 
@@ -240,18 +242,9 @@ class Run:
 
         old = predict(default)
         new = old if plan == default else predict(plan)
-        held = held.only()
-        try:
-            gain, error, freedom = self.metric.gain(new, old, held)
-        except PrepkitError:
-            gain = error = np.nan
-        if not np.isfinite(gain + error):
+        holdout = self.metric.holdout(new, old, held.only())
+        if holdout is None:
             self.notes.append(
                 f"The held-out rows have too few classes or groups for {self.metric.name}."
             )
-            return None
-        reach = margin(error, freedom)
-        before = self.metric.score(old, held)
-        return Holdout(
-            self.metric.name, len(held), before, before + gain, gain - reach, gain + reach
-        )
+        return holdout

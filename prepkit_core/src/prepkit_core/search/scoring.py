@@ -12,6 +12,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from prepkit_core.arrays import Array
 from prepkit_core.errors import PrepkitError, choose
+from prepkit_core.recipe.summary import Holdout
 from prepkit_core.rows import Rows
 
 JACKKNIFE_PARTS = 20
@@ -102,6 +103,17 @@ class Metric:
             return self.score(new[index], part) - self.score(old[index], part)
 
         return jackknife(gain_on, rows)
+
+    def holdout(self, new: Array, old: Array, rows: Rows) -> Holdout | None:
+        """None if the rows have too few classes or groups for a score with an interval."""
+        try:
+            gain, error, freedom = self.gain(new, old, rows)
+        except PrepkitError:
+            return None
+        if not np.isfinite(gain + error):
+            return None
+        before, reach = self.score(old, rows), margin(error, freedom)
+        return Holdout(self.name, len(rows), before, before + gain, gain - reach, gain + reach)
 
 
 def jackknife(statistic: Callable[[Array], float], rows: Rows) -> tuple[float, float, int]:

@@ -129,11 +129,13 @@ class Task:
     def evaluate(self, nodes: Iterable[Node]) -> Evaluation:
         """Train the end model on these outputs, and predict the validation rows."""
         listed = list(nodes)
-        return self.evaluate_matrices(lambda split: self.fitter(split).matrix(listed))
+        return self.evaluate_each(lambda split: listed)
 
-    def evaluate_matrices(self, matrix_of: Callable[[int], Array]) -> Evaluation:
-        """`evaluate`, for features that differ from split to split."""
-        matrices: Iterable[Array] = map(matrix_of, range(len(self.splits)))
+    def evaluate_each(self, nodes_of: Callable[[int], Iterable[Node]]) -> Evaluation:
+        """`evaluate`, for outputs that differ from split to split."""
+        matrices: Iterable[Array] = (
+            self.fitter(split).matrix(list(nodes_of(split))) for split in range(len(self.splits))
+        )
         if self.journal is not None:
             matrices = list(matrices)  # They name the step. Otherwise, few are held at a time.
         # A fit that Ctrl-C cut short would make the best candidate so far look poor.

@@ -115,7 +115,9 @@ def _distinct(cells: Cells) -> list[Any]:
     """The distinct cells that hold a value; only a sample, where they are all plain numbers."""
     text = as_text(cells)
     if text is not None and any(cast_numbers(text, mark) is not None for mark in OTHER_MARK):
-        sample = [cell for cell in factorize(sample_of(cells))[1] if not is_missing_value(cell)]
+        sample = [
+            cell for cell in sample_of(text.drop_null()).to_pylist() if not is_missing_value(cell)
+        ]
         if sample and not all(is_ambiguous(number_readings(cell)) for cell in sample):
             return sample
     return [cell for cell in factorize(cells)[1] if not is_missing_value(cell)]

@@ -1,6 +1,8 @@
 """`auto` for a linear end model: each feature gets its shape, and the model only adds them."""
 
-from prepkit_core import NO_GAIN, Array, Evaluation, Found, Part, Plan, Shaping, Trial, unique_name
+from collections.abc import Iterable
+
+from prepkit_core import NO_GAIN, Evaluation, Found, Node, Part, Plan, Shaping, Trial, unique_name
 from prepkit_fe.standins.additive import AdditiveStandIn
 
 
@@ -38,11 +40,11 @@ def _evaluation(stand_in: AdditiveStandIn, branches: int) -> Evaluation:
     if len(task.splits) == 1:
         return task.evaluate(_plan(stand_in, branches).values())
 
-    def matrix(split: int) -> Array:
+    def outputs(split: int) -> Iterable[Node]:
         shaping = Shaping(task, split)
         nodes = dict.fromkeys([*stand_in.bench.originals, *stand_in.features])
         shaping.add(*(Part("", node, stand_in.knots) for node in nodes))
         shaping.fit(rounds=5, steps=4)
-        return task.fitter(split).matrix(list(shaping.plan(branches).values()))
+        return shaping.plan(branches).values()
 
-    return task.evaluate_matrices(matrix)
+    return task.evaluate_each(outputs)

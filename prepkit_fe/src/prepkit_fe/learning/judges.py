@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from prepkit_core import Node
 from prepkit_fe.confirming import Scores, shortlists
+from prepkit_fe.graph import TransformationGraph
 from prepkit_fe.standins import stand_in_for
 from prepkit_fe.workbench import Workbench
 
@@ -20,6 +21,7 @@ class Judge:
 
     def __init__(self, bench: Workbench, max_features: int) -> None:
         self.bench, self.max_features = bench, max_features
+        self.graph = TransformationGraph([*bench.originals, *bench.operands])
         self.stand_in = stand_in_for(bench)
         self.scores = Scores(bench)
         self.evaluations = 0
@@ -54,7 +56,7 @@ class Judge:
         return self.stand_in.loss()
 
     def _cost(self, node: Node) -> float:
-        return COST_PER_OPERATOR * (self.bench.graph.size(node) - 1)
+        return COST_PER_OPERATOR * (self.graph.size(node) - 1)
 
     def _evidence_of(self, node: Node) -> float:
         if node not in self._evidence:

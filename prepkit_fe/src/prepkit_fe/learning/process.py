@@ -35,7 +35,7 @@ class Process:
     def __init__(
         self, judge: Judge, operators: Sequence[Operator], max_columns: int, seed: int
     ) -> None:
-        self.judge, self.bench, self.graph = judge, judge.bench, judge.bench.graph
+        self.judge, self.bench, self.graph = judge, judge.bench, judge.graph
         self.operators, self.max_columns = list(operators), max_columns
         self.actions = [DROP, *(operator.name for operator in operators)]
         self.arities = np.array([0, *(len(operator.accepts) for operator in operators)])

@@ -81,14 +81,12 @@ class ChoiceFeatures:
 class Features:
     """The lanes' outputs, then the choices' blocks. Holds every logit of the search."""
 
-    def __init__(
-        self, task: Task, candidates: Candidates, parameters: EngineParameters, flexible: bool
-    ) -> None:
+    def __init__(self, task: Task, candidates: Candidates, parameters: EngineParameters) -> None:
         self.task, self.candidates, self.settings = task, candidates, parameters
-        self.flexible = flexible
+        self.flexible = parameters.flexible
         fitter, device = task.fitter(), parameters.device
         # Flex mixes raw with normalized values, so it starts from a common range.
-        self.first = task.registry.operator("min-max") if flexible else IDENTITY
+        self.first = task.registry.operator("min-max") if self.flexible else IDENTITY
         self.choices = ChoiceFeatures(
             candidates.choices, lambda node: fitter(node).values, len(task.rows), device
         )
@@ -175,4 +173,4 @@ class Features:
         for choice, place in zip(self.candidates.choices, places, strict=True):
             if (option := choice.options[place]) is not None:
                 plan[choice.name] = option
-        return plan
+        return plan | self.candidates.unsearched

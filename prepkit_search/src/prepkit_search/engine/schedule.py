@@ -17,9 +17,9 @@ SIMPLICITY_BUDGET = 0.005
 
 
 class Engine:
-    def __init__(self, task: Task, parameters: EngineParameters, flexible: bool) -> None:
+    def __init__(self, task: Task, parameters: EngineParameters) -> None:
         self.task, self.parameters = task, parameters
-        self.features = Features(task, Candidates(task), parameters, flexible)
+        self.features = Features(task, Candidates(task, parameters), parameters)
 
     def search(self, attempt: int) -> tuple[Plan, list[Trial], dict[str, Any]]:
         """One descent from the default pipeline. Attempts differ in their batches."""
