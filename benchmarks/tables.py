@@ -68,11 +68,14 @@ def planted(
 ) -> Labelled:
     """The signal is a wave of x0, a skewed x1, x2 * x3, a rule on x4 and x5, and c0."""
     rng = np.random.default_rng(1)
-    x = rng.standard_normal((numbers, rows))
+    cells = rng.standard_normal((numbers, rows))
+    # In a shuffled order, so that no search finds the signal by looking at the first columns.
+    order = np.random.default_rng(2).permutation(numbers)
+    x = [cells[place] for place in np.argsort(order)]
     signal = np.sin(2 * x[0]) + x[1] + 1.5 * x[2] * x[3] + 2 * ((x[4] > 0.5) & (x[5] < 0))
     signal += 0.5 * rng.standard_normal(rows)
-    x[1], x[-1, ::20] = np.exp(2 * x[1]), np.nan
-    frame = pd.DataFrame(x.T, columns=[f"x{n}" for n in range(numbers)], copy=False)
+    x[1][:], x[-1][::20] = np.exp(2 * x[1]), np.nan
+    frame = pd.DataFrame(cells.T, columns=[f"x{n}" for n in order], copy=False)
     names = pd.array([f"level {n}" for n in range(levels)], "str")
     for number in range(categories):
         codes = (levels * rng.random(rows) ** 2).astype(int)

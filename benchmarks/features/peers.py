@@ -16,7 +16,7 @@ from benchmarks.tables import is_regression
 from prepkit_core import Array, PrepkitError, atomic_path
 
 SCRIPT = Path(__file__).with_name("peer_script.py")
-CPU_LIMITS = {"openfe": 600, "autofeat": 120}
+CPU_LIMITS = {"openfe": 600, "autofeat": 180}
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 

@@ -103,7 +103,7 @@ def check(line, *unwanted):
 check("--help", "pandas", "sklearn", "rich", "torch")
 check("show r.prepkit", "sklearn", "torch")
 check("apply r.prepkit data.csv --out f.csv", "sklearn", "torch")
-check("predict r.prepkit data.csv --out p.csv", "sklearn", "torch")
+check("predict r.prepkit data.csv --out p.csv", "scipy", "sklearn", "torch")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -99,6 +99,12 @@ def test_a_row_of_totals_is_left_out(read, last):
     assert frame.attrs["left_out"] == ["the row of totals at the end"]
 
 
+def test_subtotal_rows_are_refused(read):
+    rows = "East,1\nEast,2\nEast Total,3\nWest,4\nWest,6\nWest Total,10\nGrand Total,13\n"
+    with pytest.raises(PrepkitError, match=r"'sales' adds up to twice.*subtotals"):
+        read("region,sales\n" + rows)
+
+
 def test_group_names_above_the_header_are_a_title(read):
     assert typed(read("Who,,,Result\na,b,c,d\nx,y,1,2\n")) == {
         "a": ["x"],

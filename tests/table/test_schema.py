@@ -146,3 +146,12 @@ def test_junk_json_is_refused(columns):
 def test_take_counts_rows_even_without_columns(frame):
     assert as_lists(Schema.infer(frame)[1].take(np.array([0, 0])))["City"] == ["Rome", "Rome"]
     assert Table({}, {}, 5).take(slice(1, 3)).n_rows == 2
+
+
+def test_a_view_reads_as_a_copy_does():
+    table = Table({"x": np.arange(10.0)}, {"x": "number"}, 10)
+    view = table.view(np.array([1, 4, 5, 9]))
+    assert (view.n_rows, list(view.columns), "y" in view.columns) == (4, ["x"], False)
+    assert_array_equal(view.columns["x"], [1, 4, 5, 9])
+    assert_array_equal(view.take(slice(1, 3)).columns["x"], [4, 5])
+    assert_array_equal(view.view(np.array([3, 0])).take(np.array([0])).columns["x"], [9])

@@ -15,7 +15,7 @@ def summaries(task: Task, category: Node) -> Plan:
         suffix: node
         for suffix, node in nodes.items()
         if operator_suits(node.operator, fitter(cleaned).values)
-        and not node.operator.name.startswith("one-hot")
+        and not (node.operator.for_trees or node.operator.name.startswith("one-hot"))
         and len(fitter(node).labels) <= FEW_LEVELS
     }
 

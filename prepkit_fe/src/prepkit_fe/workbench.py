@@ -19,14 +19,16 @@ from prepkit_core import (
 )
 from prepkit_fe.variants import FEW_LEVELS, summaries, variants_of
 
-MAX_ROWS = 30_000
+LEAST_ROWS, MAX_ROWS = 5_000, 30_000
+DENSE_CELLS = 6_000_000
 NAME_LENGTH = 5
 
 
 class Workbench:
     """A feature is a node without gaps. An input column is one feature, a category included."""
 
-    def __init__(self, task: Task, spare_rows: bool = True) -> None:
+    def __init__(self, task: Task, spare_rows: bool = True, dense: bool = False) -> None:
+        """A `dense` stand-in holds every one-hot column, so a wide table gives it fewer rows."""
         self.task, self.fitter = task, task.fitter()
         self.columns = task.simple_columns()
         self.originals = {self._usable(node): name for name, node in self.columns.items()}
@@ -43,7 +45,9 @@ class Workbench:
         if task.interchangeable and (not spare_rows or len(task.scored) == len(task.rows)):
             # A small table has no rows to spare: the cost of each choice guards against noise.
             self.train, self.check = np.arange(len(task.rows)), self.check[:0]
-        self.train = self.train[task.rows.only().take(self.train).sample(MAX_ROWS, task.seed)]
+        width = sum(len(self.fitter(node).labels) for node in self.originals) if dense else 1
+        size = max(min(MAX_ROWS, DENSE_CELLS // width), LEAST_ROWS)
+        self.train = self.train[task.rows.only().take(self.train).sample(size, task.seed)]
 
     @functools.cached_property
     def variants(self) -> dict[Node, str]:
@@ -96,7 +100,7 @@ class Workbench:
 
     def _usable(self, node: Node) -> Node:
         if node.kind == "category":
-            return self.task.prepared(node)
+            return self.task.space.cleaned(node).then(self.task.space.encoders()[0])
         return node if node.complete else self.task.space.cleaned(node)
 
     def _operands(self, feature: Node, column: Node) -> list[Node]:

@@ -10,6 +10,7 @@ from prepkit_core import Array, FitContext, Kind, Operator, State, level_index, 
 OTHER = "(other)"
 # With fewer levels than this, one-hot says all that a summary could.
 MANY_LEVELS = 8
+TOO_MANY_FOR_TREES = 50
 
 
 def level_counts(column: Array) -> tuple[list[str], Array]:
@@ -90,6 +91,24 @@ class Count(Lookup):
 
 
 @attrs.frozen(kw_only=True)
+class LevelNumber(Lookup):
+    """One column where one-hot would make many, which slows trees down."""
+
+    for_trees: bool = True
+
+    def suits(self, block: Array) -> bool:
+        return len(level_counts(block[:, 0])[0]) > TOO_MANY_FOR_TREES
+
+    def fit(self, block: Array, context: FitContext) -> State:
+        levels, counts = level_counts(block[:, 0])
+        repeated = int((counts > 1).sum())
+        return {"levels": levels[:repeated], "values": np.arange(repeated + 1.0)[:, None]}
+
+    def labels(self, state: State) -> list[str]:
+        return [""]
+
+
+@attrs.frozen(kw_only=True)
 class TargetMean(Lookup):
     """TargetEncoder's smoothed means, with weights and a column even for an absent class."""
 
@@ -127,4 +146,5 @@ ENCODERS = [
     OneHot(name="one-hot", max_levels=1_000),
     Count(name="log-count", words="replace each level with the log of its count"),
     TargetMean(name="target-mean", words="replace each level with its mean target"),
+    LevelNumber(name="level-number", words="number the levels, from the commonest"),
 ]

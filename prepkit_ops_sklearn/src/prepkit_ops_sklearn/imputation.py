@@ -1,7 +1,7 @@
 """Operators that fill or mark gaps. A column with no values at all is filled with 0."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -48,17 +48,21 @@ class MeanFiller(Filler):
 
 @attrs.frozen(kw_only=True)
 class StatisticFiller(Filler):
-    strategy: str
+    # By hand, because SimpleImputer's masked arrays are many times slower.
+    statistic: Callable[[Array], float]
 
     def suits(self, block: Array) -> bool:
         return bool(np.isnan(block).any())
 
     def fit(self, block: Array, context: FitContext) -> State:
-        from sklearn.impute import SimpleImputer
+        known = [column[~np.isnan(column)] for column in block.T]
+        fill = np.array([self.statistic(values) if len(values) else 0.0 for values in known])
+        return {"fill": fill, "had_gaps": bool(np.isnan(block).any())}
 
-        with unchecked():
-            imputer = SimpleImputer(strategy=self.strategy, keep_empty_features=True).fit(block)
-        return {"fill": imputer.statistics_, "had_gaps": bool(np.isnan(block).any())}
+
+def _mode(values: Array) -> float:
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()])
 
 
 @attrs.frozen(kw_only=True)
@@ -192,8 +196,8 @@ class GapIndicator(Operator):
 GAP_INDICATOR = GapIndicator(name="is-missing", words="mark gaps with 1")
 NUMBER_FILLERS = [
     MeanFiller(name="fill-mean", words="fill gaps with the mean"),
-    StatisticFiller(name="fill-median", strategy="median", words="fill gaps with the median"),
-    StatisticFiller(name="fill-mode", strategy="most_frequent", words="fill gaps with the mode"),
+    StatisticFiller(name="fill-median", statistic=np.median, words="fill gaps with the median"),
+    StatisticFiller(name="fill-mode", statistic=_mode, words="fill gaps with the mode"),
     TreeFiller(name="fill-tree", words="fill gaps by a decision tree on other columns"),
     IterativeFiller(name="fill-mice", words="fill gaps by regression on other columns"),
 ]

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from prepkit_core import Found, Plan, Space, Task, Trial
+from prepkit_core import Found, Node, Plan, Space, Task, Trial, operator_suits
 from prepkit_search.options import SpaceOptions
 from prepkit_search.selection import best_or_default
 
@@ -33,11 +33,23 @@ class Random(SpaceOptions):
             if task.clock.expired():
                 break
             task.progress("trying pipelines", trial / self.trials)
-            plan = task.in_column_order(task.default_plan(draw(task.space, rng)) | fixed)
+            plan = task.in_column_order(
+                _suited(task, task.default_plan(draw(task.space, rng)), default[0]) | fixed
+            )
             rivals.append((plan, task.evaluate(plan.values())))
             history.append(Trial("random", trial, rivals[-1][1].loss))
             task.forget()
         return best_or_default(task, default, rivals, history)
+
+
+def _suited(task: Task, plan: Plan, default: Plan) -> Plan:
+    """A column keeps its default encoder where the drawn one does not suit its levels."""
+
+    def suits(node: Node) -> bool:
+        encodes = node.inputs and node.inputs[0].kind == "category"
+        return not encodes or operator_suits(node.operator, task.fitter()(node.inputs[0]).values)
+
+    return {name: node if suits(node) else default[name] for name, node in plan.items()}
 
 
 def draw(space: Space, rng: np.random.Generator) -> Space:

@@ -70,6 +70,7 @@ class Candidates:
         options = self._distinct(
             step
             for place, encoder in enumerate(self.space.encoders())
+            if not encoder.for_trees
             for v in cleaned
             for step in self._applied(v, encoder, always=place == 0)
         )

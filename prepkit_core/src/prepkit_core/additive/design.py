@@ -43,15 +43,15 @@ class AdditiveDesign:
             self.batches.append(_Batch(alike, cells, np.zeros((len(alike), size, size))))
             self.width = cells.stop
         shape = len(terms), len(rows)
-        left = np.reshape([self.starts[term] + term.left[rows] for term in terms], shape).T
-        share = np.reshape([term.share[rows] for term in terms], shape).T
+        left = np.reshape([self.starts[term] + term.left[rows] for term in terms], shape).T.copy()
+        share = np.reshape([term.share[rows] for term in terms], shape).T.copy()
         self._hats = self._sparse(np.hstack([left, left + 1]), np.hstack([1 - share, share]))
         self._overlaps = self._sparse(left, share * (1 - share))
         self.rescale()
 
     def _sparse(self, cells: Array, values: Array) -> csr_array:
         ends = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
-        parts = values.astype(np.float32).ravel(), cells.astype(np.int32).ravel(), ends
+        parts = np.asarray(values, np.float32).ravel(), np.asarray(cells, np.int32).ravel(), ends
         matrix = csr_array(parts, shape=(len(cells), self.width))
         matrix.eliminate_zeros()
         return matrix

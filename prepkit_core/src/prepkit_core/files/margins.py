@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from prepkit_core.errors import PrepkitError
 from prepkit_core.files.batches import Batches
 from prepkit_core.table.cells import MISSING_LABELS, Cells, as_text, is_missing_value, map_cells
 from prepkit_core.table.dates import date_readings
@@ -51,8 +52,14 @@ def ends_with_totals(body: pd.DataFrame, read: Batches) -> bool:
     totals = {at: number_readings(tail[-1, at]) for at in suspects}
     for mark in OTHER_MARK:
         open_totals = {at: its[mark] for at, its in totals.items() if its.get(mark)}
-        for at in _adding_up(read, open_totals, mark, terms):
-            del totals[at]
+        for at, above in _sums_above(read, open_totals, mark, terms).items():
+            if math.isclose(above, open_totals[at], rel_tol=_ROUNDING):
+                del totals[at]
+            elif labelled and math.isclose(above, 2 * open_totals[at], rel_tol=_ROUNDING):
+                raise PrepkitError(
+                    f"column {body.columns[at]!r} adds up to twice the total in the last row, so"
+                    " other rows must be subtotals. Remove them."
+                )
         if len(suspects) - len(totals) >= needed:
             return True
     return False
@@ -69,8 +76,10 @@ def _ends_with_largest(cells: np.ndarray) -> bool:
     return all(2 * size < last for size in above)
 
 
-def _adding_up(read: Batches, totals: dict[int, float], mark: str, min_terms: int) -> list[int]:
-    """The columns whose last cell, given in `totals`, is the sum of the others."""
+def _sums_above(
+    read: Batches, totals: dict[int, float], mark: str, min_terms: int
+) -> dict[int, float]:
+    """For columns with enough terms, the sum of all cells but the last, which is in `totals`."""
     sums, terms = {at: -total for at, total in totals.items()}, dict.fromkeys(totals, -1)
     for body in read() if totals else ():
         for at in totals:
@@ -78,11 +87,7 @@ def _adding_up(read: Batches, totals: dict[int, float], mark: str, min_terms: in
             with np.errstate(all="ignore"):
                 sums[at] += float(np.nansum(values))
             terms[at] += int(np.count_nonzero(np.abs(values) > 0))
-    return [
-        at
-        for at, total in totals.items()
-        if math.isclose(sums[at], total, rel_tol=_ROUNDING) and terms[at] >= min_terms
-    ]
+    return {at: total for at, total in sums.items() if terms[at] >= min_terms}
 
 
 def _values(cells: Cells, mark: str) -> np.ndarray:

@@ -60,6 +60,8 @@ class Operator:
     fills: bool = False
     """Its output has no gaps, whatever the input."""
     commutative: bool = False
+    for_trees: bool = False
+    """Only trees can use its output. Such an encoder is their default wherever it suits."""
     anchors: bool = False
     """Its settings are places on its inputs' scales, so a refit must not move those scales."""
 

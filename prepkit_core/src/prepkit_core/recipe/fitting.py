@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from prepkit_core.arrays import INPUT_BOUND, Array, bounded
+from prepkit_core.arrays import INPUT_BOUND, OUTPUT_BOUND, Array, bounded
 from prepkit_core.operators.calling import apply_operator, fit_operator, operator_labels
 from prepkit_core.operators.operator import FitContext, State
 from prepkit_core.recipe.plan import Node, Plan
@@ -47,9 +47,10 @@ class Fitter:
     def column(self, node: Node) -> Array:
         return self(node).values[:, 0]
 
-    def matrix(self, nodes: Sequence[Node]) -> Array:
-        blocks = [self(node).values.T for node in nodes]
-        return bounded(np.vstack(blocks).T) if blocks else np.zeros((len(self.rows), 1))
+    def matrix(self, nodes: Sequence[Node], rows: Array | slice = slice(None)) -> Array:
+        blocks = [self(node).values[rows].T for node in nodes]
+        matrix: Array = np.vstack(blocks).T if blocks else np.zeros((len(self.rows), 1))[rows]
+        return matrix.clip(-OUTPUT_BOUND, OUTPUT_BOUND, out=matrix)
 
     def anchored(self, plan: Plan) -> Plan:
         """The plan, with the statistics beneath its curves and thresholds kept as they are here."""

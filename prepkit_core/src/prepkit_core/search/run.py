@@ -150,6 +150,8 @@ class Run:
     def task(self) -> Task:
         settings, problem = self.settings, self.problem
         space = Space(settings.registry.types.values())
+        if self.model.family != "trees":
+            space = space.keeping(lambda operator: not operator.for_trees)
         for encoder in space.encoders()[:1]:
             refuse_too_wide(problem.schema, self.rows, encoder)
         size = search_rows(problem.schema)

@@ -11,6 +11,7 @@ from prepkit_core.arrays import Array
 from prepkit_core.clock import Clock
 from prepkit_core.models.losses import log_loss, squared_loss
 from prepkit_core.models.protocol import EndModel, Training
+from prepkit_core.operators.calling import operator_suits
 from prepkit_core.operators.primitives import is_missing
 from prepkit_core.plugins.registry import Registry
 from prepkit_core.recipe.fitting import Fitter
@@ -118,7 +119,11 @@ class Task:
         """A number or category after the default pipeline. Trees need no scaling."""
         space = space or self.space
         if node.kind == "category":
-            return space.cleaned(node).then(space.encoders()[0])
+            node, encoders = space.cleaned(node), space.encoders()
+            for encoder in encoders:
+                if encoder.for_trees and operator_suits(encoder, self.fitter()(node).values):
+                    return node.then(encoder)
+            return node.then(encoders[0])
         if not (self.model.takes_gaps or node.complete):
             node = space.cleaned(node)
         return node if self.model.family == "trees" else space.scaled(node)

@@ -7,6 +7,9 @@ from prepkit_fe.options import FeatureOptions
 from prepkit_fe.standins.additive import AdditiveStandIn
 from prepkit_fe.standins.forest import ForestStandIn
 
+# Some noise always looks useful to a forest. Doing without it is tried if that leaves this share.
+FEWER = 0.6
+
 
 def is_forest(task: Task) -> bool:
     return task.model.name in ("forest", "RandomForestClassifier", "RandomForestRegressor")
@@ -28,6 +31,9 @@ def selected_result(
     choices = [[*bench.originals, *new]] if new else []
     if len(useful) < len(bench.originals) and (additive.has_signal() or forest.has_signal()):
         choices.insert(0, [*useful, *new])
+    sure = [node for node in bench.originals if used.issuperset(node.sources)]
+    if additive.has_signal() and len(sure) < FEWER * len(useful):
+        choices.insert(0, [*sure, *new])
     if (
         is_forest(task)
         and not len(bench.check)

@@ -26,6 +26,7 @@ ENTRY_SHARES, STAYING_SHARES, FINDS = (0.55, 0.3), (0.35, 0.12), (0, 4)
 SIGNAL, SURE_MARGIN, NOISE_SHARE = 25.0, 4.0, 1.25
 LUCK_SHARE = 0.3
 LEAST_WORTH = 0.5
+FEW_COLUMNS = 50
 
 
 class Growth:
@@ -117,10 +118,13 @@ class Growth:
 
     def _staying(self) -> list[Node]:
         stand_in, share = self.stand_in, self._share(STAYING_SHARES)
+        proven = sum(stand_in.worth.get(node, 0) > SURE_MARGIN for node in self.bench.originals)
+        # Where few of many columns are sure, the doubtful ones are mostly noise.
+        doubt = math.log(max(len(self.bench.originals) / (FEW_COLUMNS + 4 * proven), 1))
         staying = [
             node
             for node in stand_in.ranked()
-            if stand_in.worth[node] > LEAST_WORTH + share * self.costs.get(node, 0)
+            if stand_in.worth[node] > LEAST_WORTH + max(share * self.costs.get(node, 0), doubt)
         ]
         inputs = [node for node in stand_in.ranked() if not self.bench.is_made(node)]
         return self._capped(staying) or inputs[:1] or list(self.bench.originals)[:1]

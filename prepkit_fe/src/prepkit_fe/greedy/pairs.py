@@ -93,11 +93,7 @@ def _pairs(pool: Pool) -> Array:
     waves = np.vstack([line, np.abs(line)])
     suspicion = np.zeros((count, count), np.float32)
     for output in np.unique(pool.outputs(3)):
-        slopes = residuals.gradients[output].astype(np.float32)
-        masses = residuals.curvatures[output].astype(np.float32)
-        unit = waves - (waves @ masses / masses.sum())[:, None]
-        unit /= np.sqrt(unit**2 @ masses / masses.sum() + 1e-9)[:, None]
-        moments = ((unit * slopes) @ unit.T) ** 2 / masses.sum()
+        moments = residuals.product_scores(waves, output)
         suspicion += moments.reshape(2, count, 2, count).sum(axis=(0, 2))
     first, second = np.triu_indices(count, 1)
     leading = np.argsort(-suspicion[first, second])[: 4 * SUSPECTED]

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prepkit_core import CURVE, Array, Node, Operator, spread
+from prepkit_core import CURVE, Array, Node, Operator, spread, standardized
 from prepkit_fe.options import FeatureOptions
 from prepkit_fe.standins import StandIn
 from prepkit_fe.standins.residuals import Residuals
 
 MAX_ROWS = 8_000
 MAX_INPUTS = 300
-SURE_INPUTS = 100
+SURE_INPUTS = SUSPECTED_INPUTS = 100
+PAIRED_INPUTS, PAIRED_ROWS = 2_500, 1_500
 MAX_MADE = 60
 MAX_SHAPED = 12
 MAX_LENGTH = 90
@@ -35,8 +36,7 @@ class Pool:
 
         inputs = sorted(self.bench.operands, key=lambda node: -self.worth(node))
         if len(inputs) > MAX_INPUTS:
-            drawn = rng.permutation(len(inputs) - SURE_INPUTS)[: MAX_INPUTS - SURE_INPUTS]
-            inputs = inputs[:SURE_INPUTS] + [inputs[SURE_INPUTS + place] for place in drawn]
+            inputs = self._likeliest(inputs)
         made = [node for node in stand_in.constructed() if node not in self.bench.operands]
         made = [node for node in made if self.bench.length(node) < MAX_LENGTH - 10][:MAX_MADE]
         shaped = stand_in.shaped(MAX_SHAPED) if self.allows(CURVE) else {}
@@ -57,6 +57,18 @@ class Pool:
         head = self.values[:, :1000]
         low, self.centers, high = np.quantile(head, [0.1, 0.5, 0.9], axis=1)
         self.scales = spread(np.where(high > low, (high - low) / 2.5, head.std(1)), self.centers)
+
+    def _likeliest(self, inputs: list[Node]) -> list[Node]:
+        """Of a wide table: the useful ones, those that seem to act in pairs, and some at random."""
+        sure = [node for node in inputs[:SURE_INPUTS] if self.worth(node) > 0]
+        rest = [inputs[len(sure) + at] for at in self.rng.permutation(len(inputs) - len(sure))]
+        tested, rows = [*sure, *rest][:PAIRED_INPUTS], self.rows[:PAIRED_ROWS]
+        values = np.array([self.bench.fitter.column(node)[rows] for node in tested])
+        line = np.tanh(standardized(values, axis=1).astype(np.float32))
+        suspicion = self.first(PAIRED_ROWS).product_scores(line, int(self.outputs(1)[0]))
+        np.fill_diagonal(suspicion, 0)
+        paired = [tested[at] for at in np.argsort(-suspicion.max(axis=1))[:SUSPECTED_INPUTS]]
+        return list(dict.fromkeys([*sure, *paired, *rest]))[:MAX_INPUTS]
 
     def allows(self, *support: Operator) -> bool:
         return all(self.options.allows_support(self.bench.task, op) for op in support)

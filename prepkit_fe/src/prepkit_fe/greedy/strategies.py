@@ -28,7 +28,7 @@ class Greedy(FeatureOptions):
 
     def search(self, task: Task) -> Found:
         kind = StepwiseStandIn if task.model.family == "linear" else ForestStandIn
-        stand_in = kind(Workbench(self.narrowed(task)))
+        stand_in = kind(Workbench(self.narrowed(task), dense=True))
         history = self._grow(stand_in, 0.5)
         return Scores(stand_in.bench).confirmed(shortlists(stand_in), history, task.clock)
 

@@ -36,7 +36,9 @@ class GraphSearch(FeatureOptions):
         operators = [
             op for op in self.operators(task) if combines_numbers(op) and op.name not in own
         ]
-        bench = Workbench(attrs.evolve(self.narrowed(task), clock=task.clock.share(0.6)))
+        bench = Workbench(
+            attrs.evolve(self.narrowed(task), clock=task.clock.share(0.6)), dense=True
+        )
         return Process(judge(bench, self.max_features), operators, self.max_columns, task.seed)
 
     def search(self, task: Task) -> Found:

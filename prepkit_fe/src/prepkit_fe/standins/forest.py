@@ -23,7 +23,7 @@ class ForestStandIn(StandIn):
         from sklearn import config_context
 
         self.features = list(features)
-        matrix = self.bench.fitter.matrix(self.features)[self.bench.train]
+        matrix = self.bench.fitter.matrix(self.features, self.bench.train)
         center = np.median(matrix[:200], axis=0)
         # Trees work in single precision, which would blur a column far from zero.
         matrix = np.ascontiguousarray(matrix - center, dtype=np.float32)

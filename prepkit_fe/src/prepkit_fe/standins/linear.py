@@ -59,7 +59,7 @@ class StraightResiduals(Residuals):
 class LinearStandIn(StandIn):
     def fit(self, features: Sequence[Node]) -> None:
         self.features = list(features)
-        matrix = standardized(self.bench.fitter.matrix(self.features)[self.bench.train])
+        matrix = standardized(self.bench.fitter.matrix(self.features, self.bench.train))
         training = self.task.training(self.bench.train)
         model = self.task.registry.models["linear"].fit(matrix, training)
         assert isinstance(model, Network)

@@ -91,6 +91,15 @@ class Residuals:
         evidence: Array = (waves**2).sum(axis=(1, 2))
         return evidence
 
+    def product_scores(self, waves: Array, output: int) -> Array:
+        """For each two features, how clearly one output's residuals follow their product."""
+        slopes = self.gradients[output].astype(np.float32)
+        masses = self.curvatures[output].astype(np.float32)
+        unit = waves - (waves @ masses / masses.sum())[:, None]
+        unit /= np.sqrt(unit**2 @ masses / masses.sum() + 1e-9)[:, None]
+        scores: Array = ((unit * slopes) @ unit.T) ** 2 / masses.sum()
+        return scores
+
     def select(
         self, values: Mapping[Key, Array], costs: Mapping[Key, float], most: int, least: float = 0
     ) -> list[Key]:

@@ -64,22 +64,25 @@ class Step:
     def evaluate(self, inputs: Tensor) -> None:
         """Call the black boxes: outputs, and slopes by equation 14 if the input can move."""
         values = inputs.detach().cpu().numpy()
+        outputs, slopes = np.zeros((2, len(self.operators), *values.shape))
         knots = values.shape[1]
         if inputs.requires_grad:
             values = np.hstack([values, values + self.epsilon, values - self.epsilon])
-        results = np.zeros((len(self.operators), *values.shape))
-        for result, operator, (lanes, state) in zip(
-            results, self.operators, self.fits, strict=True
-        ):
-            if len(lanes):
-                result[lanes] = apply_operator(operator, state, [values[lanes].T]).T
-        # A plugin's output may be too large to square.
-        results = bounded(results, INPUT_BOUND)
+        for place, (lanes, state) in enumerate(self.fits):
+            if not len(lanes):
+                continue
+            live = slice(None) if len(lanes) == len(values) else lanes
+            result = apply_operator(self.operators[place], state, [values[live].T]).T
+            # A plugin's output may be too large to square.
+            result = bounded(result, INPUT_BOUND)
+            outputs[place, live] = result[:, :knots]
+            if inputs.requires_grad:
+                rise = result[:, knots : 2 * knots] - result[:, 2 * knots :]
+                slopes[place, live] = rise / (2 * self.epsilon[live])
         self.at = inputs.detach()
-        self.outputs = torch.from_numpy(results[:, :, :knots]).to(inputs.device).contiguous()
-        if inputs.requires_grad:
-            rise = results[:, :, knots : 2 * knots] - results[:, :, 2 * knots :]
-            self.slopes = torch.from_numpy(rise / (2 * self.epsilon)).to(inputs.device)
+        self.outputs, self.slopes = (
+            torch.from_numpy(array).to(inputs.device) for array in (outputs, slopes)
+        )
 
     def measure(self, mass: Tensor) -> None:
         """Record each output's deviation; that of a flattened column counts as infinite."""
@@ -99,7 +102,11 @@ class Step:
 
     def mix(self, inputs: Tensor, weights: Tensor) -> Tensor:
         """Equation 15: exact where the black boxes were last called, first-order nearby."""
-        mixed = (weights[:, :, None] * self.outputs).sum(0)
+        mixed = _blended(weights, self.outputs)
         if not inputs.requires_grad:
             return mixed
-        return mixed + (inputs - self.at) * (weights.detach()[:, :, None] * self.slopes).sum(0)
+        return mixed + (inputs - self.at) * _blended(weights.detach(), self.slopes)
+
+
+def _blended(weights: Tensor, by_operator: Tensor) -> Tensor:
+    return torch.bmm(weights.T.contiguous()[:, None], by_operator.transpose(0, 1))[:, 0]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 HIDDEN_UNITS = 100
+CHUNK_ROWS = 4_096
 
 
 @attrs.frozen(kw_only=True)
@@ -31,10 +32,14 @@ class TwoLayerNetwork(EndModel):
         from prepkit_search.networks.training import train
 
         # A column that the user left unscaled must not swamp the others.
-        center, unit = features.mean(axis=0), np.maximum(features.std(axis=0), 1)
+        center, unit = features.mean(axis=0), np.maximum([each.std() for each in features.T], 1)
+        scaled = np.empty(features.shape, np.float32)
+        for start in range(0, len(features), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            scaled[rows] = (features[rows] - center) / unit
         with seeded(training.seed):
             module = self.build(features.shape[1], output_count(training.target), training.seed)
-            loss = train(module, (features - center) / unit, training)
+            loss = train(module, scaled, training)
         first, first_bias, last, last_bias = (
             weight.detach().double().numpy().T for weight in module.parameters()
         )

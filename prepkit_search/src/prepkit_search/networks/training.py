@@ -48,7 +48,7 @@ class Trainer:
     def __init__(self, module: nn.Module, features: Array, training: Training) -> None:
         self.module = module.train()
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
-        self.features = torch.tensor(np.ascontiguousarray(features, np.float32))
+        self.features = torch.from_numpy(np.ascontiguousarray(features, np.float32))
         self.loss = Loss.of(training.target, training.weights)
         self.rng = np.random.default_rng(training.seed)
         self.batch = int(np.clip(len(features) // 12, *BATCHES))
