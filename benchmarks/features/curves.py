@@ -22,7 +22,6 @@ from benchmarks.reporting import svg
 from benchmarks.tables import Loader
 from prepkit_core import Node, PrepkitError, task_for
 from prepkit_fe.learning.strategies import GraphSearch
-from prepkit_fe.learning.walking import walk
 
 BUDGET_SHARES = (0, 1 / 12, 1 / 6, 1 / 3, 1 / 2, 2 / 3, 1)
 
@@ -76,7 +75,7 @@ def curve(strategy: GraphSearch, split: Split) -> dict[int, float]:
         task = attrs.evolve(task, progress=note)
         process = strategy.process(task)
         note()
-        walk(process, strategy.chooser(process), strategy.evaluations, strategy.max_order)
+        strategy.walk(process)
         marks = [math.ceil(round(share * strategy.evaluations, 6)) for share in BUDGET_SHARES]
         latest = {mark: [f for spent, f in kept if spent <= mark][-1] for mark in marks}
         return {mark: score(features) for mark, features in latest.items()}

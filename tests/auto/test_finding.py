@@ -11,7 +11,7 @@ from auto import tables
 from auto.tables import fitted, generated, operators
 from features.planted import constructed
 from prepkit_core import PrepClassifier, PrepRegressor, Registry, as_operator, hookimpl, task_for
-from prepkit_fe.standins.linear import StepwiseStandIn
+from prepkit_fe.standins.linear import LinearStandIn
 from prepkit_fe.workbench import Workbench
 
 PAIR = ("number", "number")
@@ -61,7 +61,7 @@ def test_of_two_copies_one_keeps_its_worth_and_so_do_columns_that_help_only_toge
     X, rng = tables.table(400, seed=0)
     y = X["a"] + X["c"] + 0.1 * rng.normal(size=400)
     table = X[["a", "b", "n1"]].assign(copy=X["a"], near_b=X["b"] + 0.3 * X["c"])
-    stand_in = StepwiseStandIn(Workbench(task_for(table, y)))
+    stand_in = LinearStandIn(Workbench(task_for(table, y)))
     useful = {node.sources[0] for node, worth in stand_in.worth.items() if worth > 100}
     assert useful in ({"a", "b", "near_b"}, {"copy", "b", "near_b"})
 
@@ -127,3 +127,13 @@ def test_a_construction_operator_that_raises_is_set_aside():
     recipe = fitted(*generated(tables.product)[:2], rounds=1, registry=registry).recipe_
     assert "'broken' raised" in recipe.summary.notes[0]
     assert "product" in operators(recipe)
+
+
+def test_a_product_is_found_among_the_last_of_many_columns_and_little_else_stays():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1_500, 900))).add_prefix("x")
+    y = X["x640"] * X["x871"] + 0.3 * rng.normal(size=len(X)) > 0
+    model = PrepClassifier(strategy_params={"rounds": 2}, cv=0.25).fit(X[:1_000], y[:1_000])
+    assert {"x640", "x871"} <= set(model.recipe_.graph.columns)
+    assert len(model.recipe_.graph.columns) < 15
+    assert model.score(X[1_000:], y[1_000:]) > 0.75

@@ -35,7 +35,7 @@ def test_one_indicator_for_each_pattern_of_gaps():
     X = pd.DataFrame(RNG.normal(size=(100, 4)), columns=list("abcd"))
     X.loc[:19, ["a", "b"]] = X.loc[70:, "c"] = np.nan
     task = Run(Problem.of(X, X["d"]), Settings()).task()
-    choices = {choice.name: choice.options for choice in Candidates(task).choices}
+    choices = {choice.name: choice.options for choice in Candidates(task, Fix()).choices}
     assert list(choices) == ["a_missing", "c_missing"]
     assert choices["c_missing"][0] is None
     assert task.fitter().column(choices["c_missing"][1]).tolist() == X["c"].isna().tolist()
@@ -55,4 +55,4 @@ def test_a_pinned_encoder_keeps_a_column_that_it_would_not_be_tried_on():
     X = pd.DataFrame({"few": RNG.choice(list("abc"), 100)})
     task = Run(Problem.of(X, RNG.normal(size=100)), Settings()).task()
     task = Fix(pin={"encoding": "target-mean"}).narrowed(task)[0]
-    assert [choice.name for choice in Candidates(task).choices] == ["few"]
+    assert [choice.name for choice in Candidates(task, Fix()).choices] == ["few"]

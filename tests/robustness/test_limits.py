@@ -1,5 +1,6 @@
 """Past a limit of docs/limits.md comes a refusal, within a cap on memory and processor time."""
 
+import csv
 import json
 import re
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from prepkit_core import PrepkitError, PrepRegressor, PrepSearch, Recipe
+from prepkit_core.files import workbook
 from prepkit_core.recipe import archive, graph, storage
 from prepkit_core.table import schema, target
 from robustness.forging import opened, write_members
@@ -151,6 +153,8 @@ def test_the_manual_states_the_limits_in_force():
     assert stated == [
         schema.MAX_COLUMNS,
         target.MAX_CLASSES,
+        csv.field_size_limit(),
+        workbook._MAX_ROWS,
         graph.MAX_OUTPUT_COLUMNS,
         storage.MAX_DEPTH,
         archive.MAX_JSON_BYTES // 2**20,

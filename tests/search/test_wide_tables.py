@@ -48,3 +48,27 @@ def test_random_search_leaves_a_thousand_levels_pooled():
     parameters = {"trials": 4, "forbid": "log-count,target-mean"}
     search = PrepSearch("random", strategy_params=parameters).fit(X, codes % 2)
     assert len(search.recipe_.feature_names) == 101
+
+
+@pytest.mark.parametrize(
+    ("model", "levels", "parameters", "width"),
+    [
+        ("boosting", 51, {}, 1),
+        ("boosting", 50, {}, 50),
+        ("linear", 51, {}, 51),
+        ("boosting", 51, {"forbid": "level-number"}, 51),
+        ("boosting", 51, {"pin": {"encoding": "one-hot"}}, 51),
+    ],
+)
+def test_trees_get_many_levels_as_one_column(model, levels, parameters, width):
+    X = pd.DataFrame({"code": [f"c{row % levels}" for row in range(5 * levels)]})
+    search = PrepSearch("default", strategy_params=parameters, model=model)
+    assert search.fit_transform(X, np.arange(len(X)) % 2).shape[1] == width
+
+
+def test_levels_are_numbered_from_the_commonest_and_new_ones_count_as_rare():
+    cells = [f"c{level}" for level in range(60) for _ in range(level + 1)]
+    search = PrepSearch("default", model="forest")
+    search.fit(pd.DataFrame({"code": cells}), np.arange(len(cells)) % 2)
+    new = pd.DataFrame({"code": ["c59", "c58", "c1", "c0", "unseen"]})
+    assert search.transform(new)["code"].tolist() == [0, 1, 58, 59, 59]

@@ -9,10 +9,8 @@ from prepkit_fe.greedy.for_linear import shaped_result
 from prepkit_fe.greedy.for_others import is_forest, selected_result
 from prepkit_fe.greedy.growing import Growth
 from prepkit_fe.options import COUNT, POSITIVE, FeatureOptions
-from prepkit_fe.standins import StandIn
+from prepkit_fe.standins import StandIn, stand_in_for
 from prepkit_fe.standins.additive import AdditiveStandIn
-from prepkit_fe.standins.forest import ForestStandIn
-from prepkit_fe.standins.linear import StepwiseStandIn
 from prepkit_fe.workbench import Workbench
 
 ROUNDS, PATIENCE = 24, 2
@@ -27,8 +25,7 @@ class Greedy(FeatureOptions):
     """By default 24 or, under a time limit, as many as it allows."""
 
     def search(self, task: Task) -> Found:
-        kind = StepwiseStandIn if task.model.family == "linear" else ForestStandIn
-        stand_in = kind(Workbench(self.narrowed(task), dense=True))
+        stand_in = stand_in_for(Workbench(self.narrowed(task), dense=True))
         history = self._grow(stand_in, 0.5)
         return Scores(stand_in.bench).confirmed(shortlists(stand_in), history, task.clock)
 

@@ -1,16 +1,17 @@
 """CAFEM's two strategies. They import torch only when they search."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import attrs
 from attrs.validators import in_
 from threadpoolctl import threadpool_limits
 
-from prepkit_core import Found, Task
+from prepkit_core import Found, Task, Trial
 from prepkit_fe.learning.judges import ExactJudge, Judge
 from prepkit_fe.learning.policy import SHIPPED, Policy
 from prepkit_fe.learning.process import Process
-from prepkit_fe.learning.walking import Chooser, walk
+from prepkit_fe.learning.walking import COMMITS, Chooser, walk
 from prepkit_fe.operators.arithmetic import PAPER
 from prepkit_fe.options import POSITIVE, FeatureOptions, combines_numbers
 from prepkit_fe.workbench import Workbench
@@ -19,6 +20,9 @@ from prepkit_fe.workbench import Workbench
 @attrs.frozen(kw_only=True)
 class GraphSearch(FeatureOptions):
     """Walks the decision process. A subclass says who chooses the actions."""
+
+    unary_commits: ClassVar[int] = 2
+    """How long it tries only operators of one input."""
 
     evaluations: int = attrs.field(default=1_500, validator=POSITIVE)
     """New features to score."""
@@ -41,11 +45,17 @@ class GraphSearch(FeatureOptions):
         )
         return Process(judge(bench, self.max_features), operators, self.max_columns, task.seed)
 
+    def walk(self, process: Process) -> list[Trial]:
+        chooser, unary = (
+            self.chooser(process),
+            self.unary_commits if self.max_order > 1 else COMMITS,
+        )
+        with threadpool_limits(1):
+            return walk(process, chooser, self.evaluations, unary)
+
     def search(self, task: Task) -> Found:
         process = self.process(task)
-        chooser = self.chooser(process)
-        with threadpool_limits(1):
-            history = walk(process, chooser, self.evaluations, self.max_order)
+        history = self.walk(process)
         return process.judge.scores.confirmed(process.judge.finalists(), history, task.clock)
 
 
@@ -64,6 +74,8 @@ class Fel(GraphSearch):
 @attrs.frozen(kw_only=True)
 class Cafem(GraphSearch):
     """An agent that starts from what it learned on other tables, and adapts to this one."""
+
+    unary_commits: ClassVar[int] = 0
 
     policy: Path = attrs.field(default=SHIPPED, converter=Path)
     """A file from `prepkit meta-train`."""

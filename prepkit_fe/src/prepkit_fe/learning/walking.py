@@ -9,7 +9,6 @@ import numpy as np
 from prepkit_core import Node, Trial
 from prepkit_fe.learning.process import Process, State
 
-ORDER_1_SHARE = 0.15
 COMMITS = 12
 
 
@@ -36,13 +35,13 @@ def episode(process: Process, chooser: Chooser, root: Node, stop: Callable[[], b
         chooser.observe(reward, state)
 
 
-def walk(process: Process, chooser: Chooser, evaluations: int, order: int) -> list[Trial]:
-    """Spend the evaluations on unary operators and then, with order 2, on all of them."""
+def walk(process: Process, chooser: Chooser, evaluations: int, unary_commits: int) -> list[Trial]:
+    """Spend the evaluations, up to so many commits on operators of one input alone."""
     judge, task = process.judge, process.bench.task
     history = [Trial("order 1", 0, judge.loss())]
     roots = in_turn(process)
     for done in range(1, COMMITS + 1):
-        process.order = 1 if done <= round(ORDER_1_SHARE * COMMITS) else order
+        process.order = 1 if done <= unary_commits else 2
         goal = evaluations * done / COMMITS
 
         def stop(goal: float = goal) -> bool:

@@ -72,33 +72,26 @@ class LinearStandIn(StandIn):
         root = np.linalg.inv(np.linalg.cholesky(hessian + np.diag(1 + 1e-9 * hessian.diagonal()))).T
         self.residuals = StraightResiduals(plain.gradients, plain.curvatures, design @ root)
         gains = np.zeros(len(weights))
-        gains[strongest] = self._gains(weights[strongest], root[:-1] @ root[:-1].T)
+        gains[strongest] = _stepwise_gains(weights[strongest], root[:-1] @ root[:-1].T)
         from_noise = len(plain.gradients) / 2
         self.worth = self.totals(gains - from_noise)
 
-    def _gains(self, weights: Array, covariance: Array) -> Array:
-        """Wald's estimate of what the loss would rise by without each column."""
-        gains: Array = (weights**2).sum(axis=1) / (2 * covariance.diagonal())
-        return gains
 
+def _stepwise_gains(weights: Array, covariance: Array) -> Array:
+    """Wald's estimate of what the loss would rise by without each column.
 
-class StepwiseStandIn(LinearStandIn):
-    """For a search that drops many features at once.
-
-    Beside one another, features that say the same all look useless. Here each is judged once the
+    Beside one another, columns that say the same all look useless. So each is judged once the
     weaker ones are gone.
     """
-
-    def _gains(self, weights: Array, covariance: Array) -> Array:
-        gains, left = np.zeros(len(weights)), np.arange(len(weights))
-        while len(left):
-            own = super()._gains(weights, covariance)
-            weakest = own.argmin()
-            # Columns that help only together all keep the gain of the first to go.
-            gains[left] = np.maximum(gains[left], own[weakest])
-            others = np.arange(len(left)) != weakest
-            shares = covariance[others, weakest] / covariance[weakest, weakest]
-            weights = weights[others] - np.outer(shares, weights[weakest])
-            covariance = (covariance[others] - np.outer(shares, covariance[weakest]))[:, others]
-            left = left[others]
-        return gains
+    gains, left = np.zeros(len(weights)), np.arange(len(weights))
+    while len(left):
+        own = (weights**2).sum(axis=1) / (2 * covariance.diagonal())
+        weakest = own.argmin()
+        # Columns that help only together all keep the gain of the first to go.
+        gains[left] = np.maximum(gains[left], own[weakest])
+        others = np.arange(len(left)) != weakest
+        shares = covariance[others, weakest] / covariance[weakest, weakest]
+        weights = weights[others] - np.outer(shares, weights[weakest])
+        covariance = (covariance[others] - np.outer(shares, covariance[weakest]))[:, others]
+        left = left[others]
+    return gains
