@@ -41,6 +41,14 @@ def test_noise_columns_stay_but_do_little_harm(strategy):
     assert model.score(*needles(1)) > 0.83
 
 
+def test_a_summary_names_thirty_unused_columns_and_counts_the_rest():
+    X, y = needles(0)
+    summary = PrepClassifier().fit(X, y).recipe_.summary
+    named = ", ".join(summary.dropped[:30])
+    assert f"Not used: {named} and {len(summary.dropped) - 30} more." in summary.lines()
+    assert len(summary.dropped) > 100
+
+
 def test_random_search_leaves_a_thousand_levels_pooled():
     rng = np.random.default_rng(0)
     codes = rng.permutation(np.arange(4_400) % 1_100)

@@ -1,6 +1,6 @@
 """The errors whose message is meant for the user."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -22,10 +22,14 @@ class OperatorError(PrepkitError):
         return f"Operator {self.operator!r} {self.cause}"
 
 
+def shortened(names: Sequence[str], limit: int = 30) -> str:
+    """The first names and a count of the rest, since a table can have thousands of columns."""
+    hidden = len(names) - limit
+    return ", ".join(names[:limit]) + (f" and {hidden:,} more" if hidden > 0 else "")
+
+
 def choose(what: str, name: str, known: Mapping[str, T]) -> T:
     """Look a name up, or say which names exist."""
     if not isinstance(name, str) or name not in known:
-        names = list(known)
-        listed = ", ".join(names[:100]) + (", ..." if len(names) > 100 else "")
-        raise PrepkitError(f"Unknown {what} {name!r}. Known: {listed}.")
+        raise PrepkitError(f"Unknown {what} {name!r}. Known: {shortened(list(known), 100)}.")
     return known[name]

@@ -8,6 +8,7 @@ import attrs
 
 from prepkit_core.cli.source_notes import FITTED_ROWS
 from prepkit_core.cli.terminal import counted, say, section
+from prepkit_core.errors import shortened
 from prepkit_core.table.names import listing
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from prepkit_core.search.problem import Problem
 
 MAX_PIPELINES_AFTER_FIT = 60
-MAX_NAMES_OF_A_KIND = 30
 
 
 def describe_problem(problem: Problem, roles: Roles) -> None:
@@ -29,13 +29,13 @@ def describe_problem(problem: Problem, roles: Roles) -> None:
     entries = {
         "target": f"{roles.target} ({task})",
         **{
-            kind: _some([name for name, its in problem.table.kinds.items() if its == kind])
+            kind: shortened([name for name, its in problem.table.kinds.items() if its == kind])
             for kind in ("number", "category", "date")
         },
         "group": roles.group,
         "time": roles.time,
         "weight": roles.weight,
-        "dropped": _some(list(roles.dropped)),
+        "dropped": shortened(roles.dropped),
         "left out": f"{counted(unlabelled, 'row')} with {reason}" if unlabelled else None,
     }
     size = f"{counted(len(problem.rows), 'row')}, {counted(len(problem.table.kinds), 'column')}"
@@ -62,8 +62,3 @@ def recipe_facts(recipe: Recipe) -> dict[str, Any]:
         "pipelines": recipe.pipelines(),
         "formulas": recipe.formulas(),
     }
-
-
-def _some(names: list[str]) -> str:
-    hidden = len(names) - MAX_NAMES_OF_A_KIND
-    return ", ".join(names[:MAX_NAMES_OF_A_KIND]) + (f" and {hidden:,} more" if hidden > 0 else "")

@@ -1,4 +1,4 @@
-"""Every hook. Each is called once per registry, plugin by plugin, prepkit's own first.
+"""Every hook. Each is called at most once per registry, plugin by plugin, prepkit's own first.
 
 Where two plugins bring the same name the first keeps it and the second is reported.
 """

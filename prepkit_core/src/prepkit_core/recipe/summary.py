@@ -4,6 +4,8 @@ from typing import Any
 
 import attrs
 
+from prepkit_core.errors import shortened
+
 
 @attrs.frozen
 class Trial:
@@ -57,7 +59,7 @@ class Summary:
     def lines(self) -> list[str]:
         lines = [f"Found by {self.strategy} for the {self.model} model, on {self.rows:,} rows."]
         if self.dropped:
-            lines.append(f"Not used: {', '.join(self.dropped)}.")
+            lines.append(f"Not used: {shortened(self.dropped)}.")
         lines += self.notes
         lines += [
             f"Possible leak: {name} {reason}. Drop it unless it is known when you predict."

@@ -4,16 +4,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from prepkit_core.errors import PrepkitError
+from prepkit_core.errors import PrepkitError, shortened
 
 _MAX_LISTED = 10
 
 
 def listing(names: Iterable[object]) -> str:
     """The first few names, for a message."""
-    quoted = [f"{name!r:.80}" for name in names]
-    more = f" and {len(quoted) - _MAX_LISTED:,} more" if len(quoted) > _MAX_LISTED else ""
-    return ", ".join(quoted[:_MAX_LISTED]) + more
+    return shortened([f"{name!r:.80}" for name in names], _MAX_LISTED)
 
 
 def refuse_repeated(names: Iterable[str]) -> None:
