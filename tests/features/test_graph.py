@@ -1,5 +1,5 @@
 from prepkit_core import Node, Registry
-from prepkit_fe.graph import TransformationGraph
+from prepkit_fe.learning.graph import TransformationGraph
 
 A, B, C = (Node("number", name) for name in "abc")
 SUM, DIFFERENCE, LOG = map(Registry().operator, ["sum", "difference", "log"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from prepkit_core import Node
 from prepkit_fe.confirming import Scores, shortlists
-from prepkit_fe.graph import TransformationGraph
+from prepkit_fe.learning.graph import TransformationGraph
 from prepkit_fe.standins import stand_in_for
 from prepkit_fe.workbench import Workbench
 
