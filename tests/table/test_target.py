@@ -89,3 +89,11 @@ def test_bad_number_in_a_file(cells, message):
 def test_refusals(y, task, message):
     with pytest.raises(PrepkitError, match=message):
         read_target(y, task)
+
+
+def test_standardizing_measures_on_the_given_rows_and_leaves_classes_alone():
+    numbers, _ = read_target([1.0, 5.0, 11.0], "regression")
+    scaled, shift, unit = numbers.standardized(np.array([0, 1]))
+    assert (scaled.values.tolist(), shift, unit) == ([-1, 1, 4], 3, 2)
+    classes, _ = read_target(["a", "b", "a"])
+    assert classes.standardized() == (classes, 0, 1)

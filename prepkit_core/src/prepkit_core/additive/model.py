@@ -3,12 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
-import attrs
 import numpy as np
 
 from prepkit_core.additive.design import AdditiveDesign
 from prepkit_core.additive.terms import Term
-from prepkit_core.arrays import Array, spread
+from prepkit_core.arrays import Array
 from prepkit_core.clock import Clock
 from prepkit_core.models.losses import probabilities
 from prepkit_core.models.solver import Likelihood, minimize
@@ -25,11 +24,7 @@ class AdditiveModel(Generic[Key]):
     """Trains on the rows `train`. Terms may come and go between fits, which start warm."""
 
     def __init__(self, rows: Rows, train: Array) -> None:
-        target, self.shift, self.unit = rows.target, 0.0, 1.0
-        if not target.n_classes:
-            self.shift = float(target.values[train].mean())
-            self.unit = float(spread(target.values[train].std(), np.array(self.shift)))
-            target = attrs.evolve(target, values=(target.values - self.shift) / self.unit)
+        target, self.shift, self.unit = rows.target.standardized(train)
         weights = None if rows.weights is None else rows.weights / rows.weights[train].mean()
         self._everything = Likelihood.of(target, weights, np.float32)
         self.train = train

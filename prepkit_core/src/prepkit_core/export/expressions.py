@@ -26,7 +26,6 @@ import numpy as np
 from prepkit_core.arrays import INPUT_BOUND
 
 Sort = Literal["number", "truth", "text"]
-TESTS = ("lt", "le", "eq", "missing", "and", "or", "not")
 
 
 @attrs.frozen(eq=False, repr=False)

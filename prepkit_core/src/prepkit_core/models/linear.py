@@ -1,9 +1,8 @@
 """Logistic regression with C = 1 and ridge regression with alpha = 1."""
 
-import attrs
 import numpy as np
 
-from prepkit_core.arrays import Array, spread
+from prepkit_core.arrays import Array
 from prepkit_core.models.designs import (
     MAX_HESSIAN_COLUMNS,
     BorrowedDesign,
@@ -21,11 +20,7 @@ LARGE_CELLS = 30_000_000
 
 
 def fit_linear(features: Array, training: Training) -> Network:
-    target, shift, unit = training.target, 0.0, 1.0
-    if not target.n_classes:
-        shift = float(np.average(target.values, weights=training.weights))
-        unit = float(spread(target.values.std(), np.array(shift)))
-        target = attrs.evolve(target, values=(target.values - shift) / unit)
+    target, shift, unit = training.target.standardized(weights=training.weights)
     cells = features.shape[0] * features.shape[1]
     small = cells <= SMALL_CELLS
     dtype = np.float64 if small else np.float32

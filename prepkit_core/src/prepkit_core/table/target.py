@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from prepkit_core.arrays import spread
 from prepkit_core.errors import PrepkitError
 from prepkit_core.table.cells import Cells, factorize, is_missing_value, map_cells, narrow
 from prepkit_core.table.conventions import conventions_of
@@ -41,6 +42,16 @@ class Target:
     def take(self, rows: np.ndarray | slice) -> "Target":
         """Select rows by position. The class list stays whole."""
         return Target(self.values[rows], self.classes)
+
+    def standardized(
+        self, rows: np.ndarray | slice = slice(None), weights: np.ndarray | None = None
+    ) -> tuple["Target", float, float]:
+        """Numbers less the mean of `rows`, over their deviation; then those two. Classes stay."""
+        if self.classes is not None:
+            return self, 0.0, 1.0
+        shift = np.average(self.values[rows], weights=weights)
+        unit = spread(self.values[rows].std(), shift)
+        return Target((self.values - shift) / unit, None), float(shift), float(unit)
 
 
 def read_target(

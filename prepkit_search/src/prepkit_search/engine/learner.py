@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from prepkit_core import Array, Target, spread
+from prepkit_core import Array, Target
 
 
 class Adam:
@@ -46,18 +46,12 @@ class Loss:
 
     @classmethod
     def of(cls, target: Target, weights: Array | None, device: str = "cpu") -> "Loss":
-        values, shift, unit = target.values, 0.0, 1.0
-        if not target.n_classes:
-            shift, unit = values.mean(), float(spread(values.std(), values.mean()))
-        aims = (
-            torch.tensor(values)
-            if target.n_classes
-            else torch.tensor((values - shift) / unit).float()
-        )
+        target, shift, unit = target.standardized()
+        aims = torch.tensor(target.values, dtype=None if target.n_classes else torch.float32)
         scaled = (
             None if weights is None else torch.tensor(weights / weights.mean()).float().to(device)
         )
-        return cls(aims.to(device), scaled, target.n_classes, float(shift), unit)
+        return cls(aims.to(device), scaled, target.n_classes, shift, unit)
 
     def __call__(self, outputs: Tensor, rows: Tensor) -> Tensor:
         aims, outputs = self.aims[rows], outputs.reshape(len(rows), -1)
