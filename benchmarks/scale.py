@@ -46,7 +46,9 @@ class LastRows(Protocol):
 
 def searched(strategy: str, split: Split) -> Fitted:
     fitted = prep(strategy, space="builtin")(split)
-    texts = fitted.estimator.recipe_.formulas().values()
+    formulas = fitted.estimator.recipe_.formulas()
+    # An imputer also reads several columns, without combining them.
+    texts = [text for name, text in formulas.items() if name.startswith("feature_")]
     words = [set(re.findall(r"\w+", text)) for text in texts]
     found = sum(any(used.issuperset(pair) for used in words) for pair in PLANTED_PAIRS)
     return attrs.evolve(fitted, figures={"pairs_found": found})
