@@ -31,21 +31,16 @@ Weighed = tuple[Row, float]
 """With the command's peak MB, or 0."""
 
 
-def large(
-    options: Options,
-    applied_rows: int = 20_000_000,
-    parquet_rows: int = 1_000_000,
-    csv_rows: int = 200_000,
-    searched_rows: int = 5_000,
-) -> Outcome:
+def large(options: Options) -> Outcome:
     if not options.complete or options.jobs > 1:
         raise PrepkitError("large takes no --tables, --tools, --jobs or --development.")
     with tempfile.TemporaryDirectory() as name:
         measured = [
-            applying(Path(name), applied_rows),
-            fitting(Path(name, "table.csv"), csv_rows),
-            fitting(Path(name, "table.parquet"), parquet_rows),
-            two_workers(searched_rows),
+            applying(Path(name), 20_000_000),
+            fitting(Path(name, "table.csv"), 200_000),
+            fitting(Path(name, "table.parquet"), 1_000_000),
+            two_workers(5_000, 8),
+            two_workers(5_000, 48),
         ]
     rows, peaks = zip(*measured, strict=True)
     outcome = outcome_of(rows)
@@ -82,7 +77,7 @@ def fitting(data: Path, rows: int) -> Weighed:
     return (what, fit + export, "`PrepClassifier.fit`", _seconds(lambda: estimator.fit(X, y))), peak
 
 
-def two_workers(rows: int) -> Weighed:
+def two_workers(rows: int, sets: int) -> Weighed:
     from distributed import Client, LocalCluster
 
     X, y = planted(rows, 10)
@@ -102,9 +97,9 @@ def two_workers(rows: int) -> Weighed:
             joblib.parallel_config(backend="dask"),
         ):
             search(1, 200)  # Imports, here and on the workers.
-            return _seconds(lambda: search(8, rows))
+            return _seconds(lambda: search(sets, rows))
 
-    return ("`fel` on two Dask workers", seconds(2), "one worker", seconds(1)), 0
+    return (f"`fel` on two Dask workers, {sets} sets", seconds(2), "one worker", seconds(1)), 0
 
 
 def _prepkit(*arguments: object) -> tuple[float, float]:

@@ -14,8 +14,7 @@ from benchmarks.tables import Labelled, Loader, planted
 from benchmarks.tools import Fitted, prep
 
 SCORED = 5_000
-FAST = ("auto", "fix")
-EVERY = ("auto", "greedy", "cafem", "fel", "flex", "fix", "random", "default")
+STRATEGIES = ("auto", "greedy", "cafem", "fel", "flex", "fix", "random", "default")
 PLANTED_PAIRS = [("x2", "x3"), ("x4", "x5")]
 
 
@@ -23,14 +22,14 @@ def _table(rows: int, *shape: int) -> Loader:
     return partial(planted, rows + SCORED, *shape)
 
 
-CASES: dict[str, tuple[Loader, tuple[str, ...]]] = {
-    "200 by 10": (_table(200, 10), EVERY),
-    "100,000 by 50": (_table(100_000, 50), EVERY),
-    "1,000,000 by 50": (_table(1_000_000, 50), FAST),
-    "5,000 by 200": (_table(5_000, 200), FAST),
-    "5,000 by 2,000": (_table(5_000, 2_000), FAST),
-    "50,000 by 20, 30 classes": (_table(50_000, 20, 30), FAST),
-    "500,000 by 20, half with 5,000 levels": (_table(500_000, 10, 2, 10, 5_000), FAST),
+CASES: dict[str, Loader] = {
+    "200 by 10": _table(200, 10),
+    "100,000 by 50": _table(100_000, 50),
+    "1,000,000 by 50": _table(1_000_000, 50),
+    "5,000 by 200": _table(5_000, 200),
+    "5,000 by 2,000": _table(5_000, 2_000),
+    "50,000 by 20, 30 classes": _table(50_000, 20, 30),
+    "500,000 by 20, half with 5,000 levels": _table(500_000, 10, 2, 10, 5_000),
 }
 
 
@@ -56,8 +55,8 @@ def searched(strategy: str, split: Split) -> Fitted:
 
 def scale(options: Options) -> Outcome:
     parts = []
-    for name, (load, strategies) in chosen("table", options.tables, CASES).items():
-        tools = {s: partial(searched, s) for s in strategies if s in (options.tools or EVERY)}
+    for name, load in chosen("table", options.tables, CASES).items():
+        tools = {s: partial(searched, s) for s in STRATEGIES if s in (options.tools or STRATEGIES)}
         part = measure({name: load}, {**tools, "boosting": boosting}, LastRows(), options.jobs)
         part.loc[part["tool"] == "boosting", "pairs_found"] = 0
         parts.append(part.assign(yardstick_s=part["cpu_s"].iloc[-1]))
