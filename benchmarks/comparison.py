@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import attrs
 import pandas as pd
@@ -13,8 +12,6 @@ from benchmarks.reporting import summary
 from benchmarks.tables import Loader, listed
 from benchmarks.tools import Tool
 from prepkit_core import PrepkitError, choose
-
-T = TypeVar("T")
 
 
 @attrs.frozen(kw_only=True)
@@ -113,5 +110,5 @@ def _published(file: Path, tables: Collection[str]) -> pd.DataFrame:
     return published
 
 
-def chosen(what: str, names: Sequence[str], known: Mapping[str, T]) -> dict[str, T]:
+def chosen[T](what: str, names: Sequence[str], known: Mapping[str, T]) -> dict[str, T]:
     return {name: choose(what, name, known) for name in names or known}

@@ -37,7 +37,7 @@ def customers(count: int, seed: int = 0) -> pd.DataFrame:
             "debt": as_recorded(np.exp(7 + 1.5 * debt)),
             "support_calls": calls,
             "plan": np.where(rng.random(count) < 0.03, None, plan),
-            "joined": np.datetime64("2021-01-01") + days,
+            "joined": np.datetime64("2021-01-01") + days.astype("timedelta64[D]"),
             "churned": np.where(risk > 0, "yes", "no"),
         }
     )

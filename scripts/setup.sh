@@ -13,14 +13,14 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 if [ -z "${PREPKIT_VENV:-}" ]; then
     [ -d .venv ] || python3 -m venv .venv
     PATH="$PWD/.venv/bin:$PATH"
-    wanted="$(cksum prepkit_*/pyproject.toml requirements-dev.txt constraints.txt)"
+    wanted="$(cksum prepkit_*/pyproject.toml requirements-dev.txt)"
     if [ ! -f .venv/installed ] || [ "$(cat .venv/installed)" != "$wanted" ]; then
         members=()
         for project in prepkit_*/pyproject.toml; do
             members+=(--editable "./$(dirname "$project")")
         done
         echo "Installing into .venv"
-        .venv/bin/python -m pip install --quiet --no-compile -c constraints.txt -r requirements-dev.txt "${members[@]}"
+        .venv/bin/python -m pip install --quiet --no-compile -r requirements-dev.txt "${members[@]}"
         echo "$wanted" > .venv/installed
     fi
 fi

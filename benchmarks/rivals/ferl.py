@@ -95,7 +95,7 @@ class Ferl(Expanding):
         while graph.open and len(graph.sets) <= self.steps:
             values = described @ weights
             eligible = (values == values.max()) | (graph.rng.random() < EXPLORATION)
-            place = graph.rng.choice(np.flatnonzero(eligible))
+            place = int(graph.rng.choice(np.flatnonzero(eligible)))
             taken, reward = described[place], graph.take(place)
             described = np.array([graph.describe(action) for action in graph.open])
             future = (described @ weights).max() if graph.open else 0.0

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import attrs
 import numpy as np
 
 from benchmarks.rivals.pipelines import Pipeline, Pipelines, Rival
 from prepkit_core import Found, Task
-
-Action = TypeVar("Action")
 
 LEARNING_RATE = 0.5
 DISCOUNT = 0.9
@@ -36,7 +33,7 @@ class Learn2Clean(Rival):
         return pipelines.best(q_learning(actions, reward, self.trials, rng))
 
 
-def q_learning(
+def q_learning[Action](
     actions: Callable[[tuple[Action, ...]], Sequence[Action]],
     reward: Callable[[tuple[Action, ...]], float],
     episodes: int,
@@ -50,7 +47,7 @@ def q_learning(
         while possible := actions(path):
             worth = np.array([values[path[-1:], action] for action in possible])
             eligible = (worth == worth.max()) | (rng.random() < exploration)
-            path += (possible[rng.choice(np.flatnonzero(eligible))],)
+            path += (possible[int(rng.choice(np.flatnonzero(eligible)))],)
         # Last step first, so that the reward reaches the start within one episode.
         target = reward(path)
         for place in reversed(range(len(path))):

@@ -17,7 +17,7 @@ def table():
     size = rng.lognormal(0, 2, 900)
     columns = {
         "shop": [f"s{row % 30}" for row in range(900)],
-        "day": np.datetime64("2020-01-01") + np.arange(900) // 30,
+        "day": np.datetime64("2020-01-01") + (np.arange(900) // 30).astype("timedelta64[D]"),
         "weight": rng.integers(1, 4, 900),
         "size": size,
         "sales": np.log(size) + rng.normal(scale=0.3, size=900),

@@ -46,10 +46,10 @@ def test_in_a_pipeline_it_scores_as_the_classifier_does(shoppers):
 
 def test_grid_search_reaches_the_strategy_and_the_model(shoppers):
     grid = {"strategy_params": [None, {"pin": {"discretization": "quantile-20"}}]}
-    grid["model__C"] = [1e-9, 1]
+    grid["model__alpha"] = [1e9, 1]
     estimator = PrepClassifier("default", model=LogisticRegression(max_iter=1_000))
     best = GridSearchCV(estimator, grid, cv=2).fit(*shoppers).best_params_
-    assert best == {"strategy_params": grid["strategy_params"][1], "model__C": 1}
+    assert best == {"strategy_params": grid["strategy_params"][1], "model__alpha": 1}
 
 
 @pytest.mark.parametrize("routing", [False, True])

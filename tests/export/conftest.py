@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from export.engines import ENGINES, run_export
+from export.engines import ENGINES, run_export, unavailable
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +17,7 @@ def postgres():
     debian = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
     program = shutil.which("pg_ctl") or shutil.which("pg_ctl", path=debian)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+        unavailable("PostgreSQL")
     # The server refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:

@@ -1,12 +1,13 @@
 """Running an exported recipe on a frame, in each real engine."""
 
+import os
 import sqlite3
 from contextlib import closing
 
 import duckdb
 import numpy as np
-import onnxruntime
 import pandas as pd
+import pytest
 from psycopg import sql
 
 ENGINES = ["duckdb", "sqlite", "postgres", "onnx"]
@@ -46,7 +47,15 @@ def in_postgres(connection, query, frame, table):
         return fetched(cursor.execute(query))
 
 
+def unavailable(program):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
 def in_onnxruntime(model, frame):
+    try:
+        import onnxruntime
+    except ModuleNotFoundError:
+        unavailable("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options)

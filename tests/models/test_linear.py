@@ -42,7 +42,7 @@ def test_classes_match_logistic_regression(classes, weighted, awkward, rows, tol
     X, y, training = problem(rows, classes, weighted, awkward)
     # The intercept is free, so centring changes no prediction; it lets the reference converge.
     centered = X - X.mean(axis=0)
-    reference = LogisticRegression(C=1, solver="newton-cholesky", tol=1e-10)
+    reference = LogisticRegression(alpha=1, solver="newton-cholesky", tol=1e-10)
     expected = reference.fit(centered, y, training.weights).predict_proba(centered)
     assert_allclose(fit_linear(X, training).predict(X), expected, atol=tolerance)
 

@@ -1,10 +1,14 @@
 import sys
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pytest
 
 from prepkit_core import PrepkitError, PrepSearch, Registry, TFType, as_operator, hookimpl
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 SINE = as_operator(np.sin, "test-sine")
 COSINE = as_operator(np.cos, "test-cosine")
@@ -106,6 +110,15 @@ def test_a_repeated_name_stays_with_its_first_owner(hooks, repeated):
     assert with_late.types == without.types
     assert with_late.strategies == without.strategies
     assert type(with_late.models["linear"]) is type(without.models["linear"])
+
+
+def test_a_strategy_may_be_annotated_with_names_that_only_type_checkers_import(shoppers):
+    def pinning(names: Sequence[str] = ()):
+        return Registry().strategies["default"](pin={"normalization": names[0]})
+
+    registry = Registry(plugin("typed", prepkit_strategies=lambda: {"typed": pinning}))
+    search = PrepSearch("typed", strategy_params={"names": ["min-max"]}, registry=registry)
+    assert search.fit_transform(*shoppers)["income"].max() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

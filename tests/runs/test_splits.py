@@ -32,7 +32,8 @@ def test_groups_stay_whole_and_validation_comes_later(cv, count, grouped, timed)
     order = np.random.default_rng(0).permutation(200)
     groups = (order // 7).astype(str) if grouped else None
     days = order // 5
-    times = {None: None, "numbers": days, "dates": np.datetime64("2020-01-01") + days}[timed]
+    dates = np.datetime64("2020-01-01") + days.astype("timedelta64[D]")
+    times = {None: None, "numbers": days, "dates": dates}[timed]
     found = splits(cv, groups=groups, times=times)
     assert len(found) == count
     for train, scored in found:

@@ -53,7 +53,7 @@ def test_sketch_loss_is_within_one_percent_of_the_exact_rows(columns, seed):
     relaxation.prune(2)
     lanes = LaneFeatures([column[None] for column in columns], sketch, "cpu")
     sketched = lanes(relaxation.table("fit").float(), torch.arange(ROWS)).detach().numpy()
-    exact = np.column_stack(list(map(on_rows, columns, relaxation.mixtures())))
+    exact = np.column_stack(list(map(on_rows, columns, relaxation.mixtures(), strict=True)))
 
     def validation_loss(features):
         model = LogisticRegression().fit(features[:4000], y[:4000])

@@ -1,7 +1,5 @@
 """The hooks. They import on demand, because this module loads whenever `prepkit` starts."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from prepkit_core import hookimpl

@@ -23,7 +23,7 @@ def dense(matrix: Any) -> Array:
     return array
 
 
-def spread(deviation: Array, center: Array) -> Array:
+def spread(deviation: Array | float, center: Array | float) -> Array:
     """A divisor for scaling: the deviation, or 1 where it is only rounding error."""
     return np.where(deviation > 1e-13 * np.abs(center) + 1e-150, deviation, 1.0)
 

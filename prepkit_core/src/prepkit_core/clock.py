@@ -21,7 +21,7 @@ class Clock:
     cuts: Cuts = attrs.Factory(Cuts)
 
     @classmethod
-    def after(cls, seconds: float | None) -> "Clock":
+    def after(cls, seconds: float | None) -> Clock:
         return cls(math.inf if seconds is None else time.monotonic() + seconds)
 
     @property
@@ -36,14 +36,14 @@ class Clock:
         self.cuts.count += expired
         return expired
 
-    def share(self, fraction: float) -> "Clock":
+    def share(self, fraction: float) -> Clock:
         """A clock that runs out after this fraction of the remaining time."""
         return attrs.evolve(self, deadline=time.monotonic() + fraction * self.remaining())
 
-    def leaving(self, seconds: float) -> "Clock":
+    def leaving(self, seconds: float) -> Clock:
         return attrs.evolve(self, deadline=self.deadline - seconds)
 
-    def uninterrupted(self) -> "Clock":
+    def uninterrupted(self) -> Clock:
         """The same deadline, for work that keeps a search's best and so must outlast Ctrl-C."""
         return attrs.evolve(self, interrupted=threading.Event())
 

@@ -1,9 +1,6 @@
 """The errors whose message is meant for the user."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class PrepkitError(ValueError):
@@ -28,7 +25,7 @@ def shortened(names: Sequence[str], limit: int = 30) -> str:
     return ", ".join(names[:limit]) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
-def choose(what: str, name: str, known: Mapping[str, T]) -> T:
+def choose[T](what: str, name: str, known: Mapping[str, T]) -> T:
     """Look a name up, or say which names exist."""
     if not isinstance(name, str) or name not in known:
         raise PrepkitError(f"Unknown {what} {name!r}. Known: {shortened(list(known), 100)}.")

@@ -22,15 +22,15 @@ class Rows:
     def __len__(self) -> int:
         return self.table.n_rows
 
-    def take(self, index: Array) -> "Rows":
+    def take(self, index: Array) -> Rows:
         extras = (None if v is None else v[index] for v in (self.weights, self.groups, self.times))
         return Rows(self.table.take(index), self.target.take(index), *extras)
 
-    def view(self, index: Array) -> "Rows":
+    def view(self, index: Array) -> Rows:
         """`take`, for rows that are read once or twice and are too many to copy."""
         return attrs.evolve(self.only().take(index), table=self.table.view(index))
 
-    def only(self, *columns: str) -> "Rows":
+    def only(self, *columns: str) -> Rows:
         """The same rows with fewer columns, which makes `take` cheap."""
         table = Table(
             {name: self.table.columns[name] for name in columns},
@@ -39,7 +39,7 @@ class Rows:
         )
         return attrs.evolve(self, table=table)
 
-    def followed_by(self, other: "Rows") -> "Rows":
+    def followed_by(self, other: Rows) -> Rows:
         """These rows, then those of `other`: of mean weight, later, and in groups of their own."""
         columns = {
             n: np.concatenate([v, other.table.columns[n]]) for n, v in self.table.columns.items()

@@ -4,21 +4,20 @@ import contextlib
 import contextvars
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from sklearn.utils.parallel import Parallel, delayed
 
 from prepkit_core.errors import PrepkitError
 
-T = TypeVar("T")
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 120
 
 _CLUSTER: contextvars.ContextVar[Any] = contextvars.ContextVar("cluster", default=None)
 
 
-def run_jobs(
+def run_jobs[T](
     function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], n_jobs: int | None, prefer: str
 ) -> Iterator[T]:
     """The function of each tuple of arguments, in order. A cluster uses all of its workers."""

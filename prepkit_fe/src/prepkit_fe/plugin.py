@@ -1,7 +1,5 @@
 """Registers the construction operators, the feature strategies and `meta-train`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

@@ -34,7 +34,8 @@ class Binner(Operator):
 
     def transform(self, state: State, block: Array) -> Array:
         number = np.sum(block >= state["edges"][:, None, :], axis=0, dtype=np.int8)
-        return np.where(np.isnan(block), np.nan, number)
+        bins: Array = np.where(np.isnan(block), np.nan, number)
+        return bins
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
         return f"{self.name.partition('-')[0]}_bin({inputs[0]}, {self.bins})"

@@ -155,7 +155,6 @@ class IterativeFiller(PredictingFiller):
 
     def learn(self, table: Array, seed: int) -> list[list[float]]:
         from sklearn.exceptions import ConvergenceWarning
-        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
         from sklearn.impute import IterativeImputer
 
         imputer = IterativeImputer(

@@ -1,7 +1,5 @@
 """Registers the built-in TF types, as any plugin would."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from prepkit_core import hookimpl

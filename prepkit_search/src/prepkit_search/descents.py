@@ -26,7 +26,7 @@ def best_descent(
     clock = task.clock.share(0.7)
 
     @functools.cache
-    def engine() -> "Engine":
+    def engine() -> Engine:
         """Neither it nor torch is needed where a checkpoint holds every descent."""
         from prepkit_search.engine.schedule import Engine
 

@@ -1,7 +1,5 @@
 """Registers the pipeline strategies and the networks. Nothing here imports torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

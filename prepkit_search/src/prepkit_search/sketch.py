@@ -24,7 +24,7 @@ class Sketch:
     """For the other operators: each point stands for as many rows."""
 
     @classmethod
-    def of(cls, columns: Array, size: int | None) -> "Sketch":
+    def of(cls, columns: Array, size: int | None) -> Sketch:
         """With `size` None, every row is a knot, which is the paper's algorithm."""
         ordered = np.sort(columns, axis=1)
         rows = ordered.shape[1]

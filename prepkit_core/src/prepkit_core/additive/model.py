@@ -1,7 +1,6 @@
 """Fitting the terms together, each as smooth as its evidence allows."""
 
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,14 +12,13 @@ from prepkit_core.models.losses import probabilities
 from prepkit_core.models.solver import Likelihood, minimize
 from prepkit_core.rows import Rows
 
-Key = TypeVar("Key", bound=Hashable)
 # Limits of a prior variance, in squared logits or squared deviations of the target.
 VARIANCES = (1e-12, 1e3)
 LEAST_NOISE = 1e-5
 TOLERANCE = 0.05
 
 
-class AdditiveModel(Generic[Key]):
+class AdditiveModel[Key: Hashable]:
     """Trains on the rows `train`. Terms may come and go between fits, which start warm."""
 
     def __init__(self, rows: Rows, train: Array) -> None:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
@@ -16,7 +16,6 @@ from prepkit_core.recipe.archive import read_archive, write_archive
 
 logger = logging.getLogger("prepkit")
 
-T = TypeVar("T")
 MANIFEST = "search.checkpoint"
 
 
@@ -35,7 +34,7 @@ class Journal:
     @classmethod
     def open(
         cls, folder: Path, fingerprint: Mapping[str, str], seed: int, registry: Registry
-    ) -> "Journal":
+    ) -> Journal:
         """Start a checkpoint, or refuse one of another search. Other files are left alone."""
         if (manifest := _manifest(folder)) is None:
             try:
@@ -52,7 +51,7 @@ class Journal:
             )
         return cls(folder, fingerprint, registry)
 
-    def remembered(self, inputs: Any, compute: Callable[[], T], clock: Clock) -> T:
+    def remembered[T](self, inputs: Any, compute: Callable[[], T], clock: Clock) -> T:
         path = self.folder / f"{digest([self.fingerprint, inputs])}.step"
         repeated = path in self.seen
         self.seen.add(path)

@@ -1,7 +1,5 @@
 """A problem and a recipe in words."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import attrs

@@ -35,7 +35,7 @@ class Roles:
         weight: str | None,
         drop: Iterable[str],
         types: Iterable[str],
-    ) -> "Roles":
+    ) -> Roles:
         def optional(name: str | None, option: str) -> str | None:
             return None if name is None else find_column(frame, name, option)
 

@@ -1,7 +1,5 @@
 """What a recipe remembers of the file that it was fitted on, in `summary.details`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import attrs

@@ -1,14 +1,12 @@
 """Finding an exporter and calling it."""
 
-from __future__ import annotations
-
 import importlib
-import inspect
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from prepkit_core.errors import PrepkitError, choose
+from prepkit_core.plugins.signatures import parameter_names
 
 if TYPE_CHECKING:
     from prepkit_core.plugins.registry import Registry
@@ -33,7 +31,7 @@ def exported(recipe: Recipe, to: str, registry: Registry, **options: Any) -> str
     except ImportError as error:
         needed = exporter.install or error.name
         raise PrepkitError(f"Exporting to {to} needs a library: pip install {needed}") from error
-    accepted = list(inspect.signature(function).parameters)[1:]
+    accepted = parameter_names(function)[1:]
     for option in options:
         choose(f"option for {to}", option, dict.fromkeys(accepted))
     result: str | bytes = function(recipe, **options)

@@ -13,8 +13,6 @@
 An argument is an Expression, a float or a string. A gap is NaN or None.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from operator import attrgetter

@@ -35,7 +35,7 @@ class OnnxGraph:
     def constant(self, value: Any, dtype: Any = None) -> str:
         array = np.asarray(value, dtype)
         if array.dtype.kind in "OU":
-            array = np.asarray(np.where(np.equal(array.astype(object), None), "", array), object)  # type: ignore[call-overload]
+            array = np.asarray(np.where(np.equal(array.astype(object), None), "", array), object)
         self.constants.append(
             numpy_helper.from_array(array, f"{self.prefix}c{len(self.constants)}")
         )

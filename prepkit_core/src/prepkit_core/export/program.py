@@ -1,7 +1,5 @@
 """A whole recipe as expressions."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,7 +44,8 @@ def feature_expressions(recipe: Recipe) -> dict[str, Any]:
 def prediction_expressions(recipe: Recipe, features: dict[str, Any]) -> list[Any]:
     """The end model's value, or its probability of each class."""
     traced: Any = Traced([list(features.values())])
-    return list(map(number, Traced(end_model(recipe).predict(traced)).cells.flat))
+    with np.errstate(all="ignore"):
+        return list(map(number, Traced(end_model(recipe).predict(traced)).cells.flat))
 
 
 def end_model(recipe: Recipe) -> Network | Trees:

@@ -4,8 +4,6 @@ An operator's own `transform` is thereby its export. Anything unknown raises, so
 approximated.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any

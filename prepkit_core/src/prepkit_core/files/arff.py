@@ -31,7 +31,7 @@ class _Attribute:
     detail: str
 
     @classmethod
-    def parse(cls, line: str) -> "_Attribute":
+    def parse(cls, line: str) -> _Attribute:
         match = _ATTRIBUTE.fullmatch(line)
         declared = match[2] if match else ""
         kind = re.match(r"\{|numeric|real|integer|string|date", declared, re.IGNORECASE)

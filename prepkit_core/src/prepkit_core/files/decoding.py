@@ -20,7 +20,7 @@ class Text:
     encoding: str
 
     @classmethod
-    def of(cls, file: Packed, encoding: str | None) -> "Text":
+    def of(cls, file: Packed, encoding: str | None) -> Text:
         if (name := encoding or _encoding_of(file)) and (text := cls(file, name))._is_text():
             return text
         raise PrepkitError(

@@ -74,7 +74,7 @@ def _are_names(row: Row) -> bool:
     cells = filled(row)
     numbers = [next(iter(found.values())) for found in map(number_readings, cells) if found]
     steps = np.diff(numbers)
-    counting = len(numbers) > 2 and steps[0] > 0 and bool((steps == steps[0]).all())
+    counting = len(numbers) > 2 and bool(steps[0] > 0 and (steps == steps[0]).all())
     return 2 * len(numbers) < len(cells) or counting
 
 

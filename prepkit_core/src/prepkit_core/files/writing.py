@@ -65,6 +65,6 @@ def to_arrow(frame: pd.DataFrame, types: Mapping[str, pa.DataType] | None = None
 def _array(cells: pd.Series, stored: pa.DataType | None) -> pa.Array:
     try:
         array = pa.array(cells, stored if cells.dtype == object else None)
-    except (pa.ArrowException, OverflowError):  # Cells of mixed types.
+    except pa.ArrowException, OverflowError:  # Cells of mixed types.
         return pa.array(cells.astype(object).astype("str"))
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array

@@ -86,7 +86,10 @@ class _OneClass:
     target: Target
 
     def predict(self, features: Array) -> Array:
-        return np.tile(np.eye(self.target.n_classes)[self.target.values[0]], (len(features), 1))
+        certain: Array = np.tile(
+            np.eye(self.target.n_classes)[self.target.values[0]], (len(features), 1)
+        )
+        return certain
 
 
 def from_estimator(estimator: Any) -> EstimatorModel:

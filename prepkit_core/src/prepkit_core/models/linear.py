@@ -1,4 +1,4 @@
-"""Logistic regression with C = 1 and ridge regression with alpha = 1."""
+"""Logistic and ridge regression, both with alpha = 1."""
 
 import numpy as np
 

@@ -23,7 +23,8 @@ def probabilities(logits: Array) -> Array:
 def outcomes(target: Target) -> Array:
     """What `output_count` outputs aim at, as outputs by rows."""
     if target.n_classes > 2:
-        return np.where(target.values == np.arange(target.n_classes)[:, None], 1.0, 0.0)
+        marks: Array = np.where(target.values == np.arange(target.n_classes)[:, None], 1.0, 0.0)
+        return marks
     return target.values[None, :].astype(float)
 
 

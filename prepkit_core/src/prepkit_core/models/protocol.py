@@ -40,6 +40,6 @@ class EndModel:
     def fit(self, features: Array, training: Training) -> Predictor:
         raise NotImplementedError
 
-    def adopt(self, model: Any) -> "EndModel | None":
+    def adopt(self, model: Any) -> EndModel | None:
         """An end model around the user's own object, if this one knows its kind."""
         return None

@@ -44,7 +44,7 @@ class Likelihood:
     classifies: bool
 
     @classmethod
-    def of(cls, target: Target, weights: Array | None, dtype: type) -> "Likelihood":
+    def of(cls, target: Target, weights: Array | None, dtype: type) -> Likelihood:
         weights = np.ones(len(target.values)) if weights is None else weights
         return cls(outcomes(target).astype(dtype), weights.astype(dtype), target.n_classes > 0)
 

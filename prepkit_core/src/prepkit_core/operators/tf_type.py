@@ -1,7 +1,5 @@
 """TF types: groups of operators with one purpose, of which a pipeline picks one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

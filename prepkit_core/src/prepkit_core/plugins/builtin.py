@@ -1,7 +1,5 @@
 """What core itself registers."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from prepkit_core.plugins.hooks import hookimpl

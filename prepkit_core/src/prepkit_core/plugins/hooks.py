@@ -3,8 +3,6 @@
 Where two plugins bring the same name the first keeps it and the second is reported.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 

@@ -32,7 +32,7 @@ class Plugins:
     problems: list[str] = attrs.Factory(list)
 
     @classmethod
-    def installed(cls) -> "Plugins":
+    def installed(cls) -> Plugins:
         plugins = cls()
         points = entry_points(group="prepkit")
         found = [(point.dist.name if point.dist else "", point) for point in points]

@@ -1,7 +1,5 @@
 """Everything that plugins bring, by name."""
 
-from __future__ import annotations
-
 import functools
 import logging
 import threading

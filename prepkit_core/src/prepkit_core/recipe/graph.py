@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,7 +14,6 @@ from prepkit_core.operators.operator import Operator, State
 from prepkit_core.recipe.fitting import input_block
 from prepkit_core.table import Table
 
-T = TypeVar("T")
 MAX_OUTPUT_COLUMNS = 100_000
 # Rows per pass: intermediate columns then stay in the processor's cache.
 CHUNK_ROWS = 32_768
@@ -162,7 +161,7 @@ class Graph:
         return spent_after([step.inputs for step in self.steps])
 
 
-def by_chunk(
+def by_chunk[T](
     function: Callable[[slice], T], count: int, n_jobs: int | None = None, size: int = CHUNK_ROWS
 ) -> list[T]:
     """The function of each stretch of `count` rows, on `n_jobs` threads."""

@@ -1,7 +1,5 @@
 """A recipe as one plain function, since NumPy's overhead is nearly all the cost of a single row."""
 
-from __future__ import annotations
-
 import bisect
 import math
 import weakref
@@ -48,7 +46,7 @@ def row_features(recipe: Recipe, cells: Sequence[Any]) -> list[float] | None:
     try:
         with np.errstate(all="raise", under="ignore"):
             return function(cells)
-    except (ArithmeticError, ValueError, IndexError):
+    except ArithmeticError, ValueError, IndexError:
         return None
 
 

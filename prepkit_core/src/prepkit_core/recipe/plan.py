@@ -1,7 +1,5 @@
 """A plan is a recipe before fitting: which operators run on what."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """The recipe: what a search returns, and all that applying needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from os import PathLike

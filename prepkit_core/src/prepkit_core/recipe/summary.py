@@ -51,7 +51,7 @@ class Summary:
     """Whatever else a strategy reports, as JSON values."""
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Summary":
+    def from_json(cls, data: dict[str, Any]) -> Summary:
         holdout = Holdout(**data["holdout"]) if data["holdout"] else None
         history = [Trial(**trial) for trial in data["history"]]
         return cls(**{**data, "holdout": holdout, "history": history})

@@ -17,7 +17,7 @@ class Box:
     label: str
     layer: int
     row: int
-    parents: list["Box"]
+    parents: list[Box]
     feature: Feature | None
 
 

@@ -21,7 +21,7 @@ class Sample:
     family: Family
 
     @classmethod
-    def of(cls, rows: Rows, features: Array, family: Family) -> "Sample":
+    def of(cls, rows: Rows, features: Array, family: Family) -> Sample:
         affordable = MOST_CELLS // (len(rows.table.columns) + features.shape[1])
         chosen = rows.sample(min(MOST_ROWS, max(affordable, LEAST_ROWS)), seed=0)
         return cls(rows.take(chosen), dense(features[chosen]), family)

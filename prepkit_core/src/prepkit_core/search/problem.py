@@ -48,7 +48,7 @@ class Problem:
         cv: Any = None,
         from_file: bool = False,
         seed: int = 0,
-    ) -> "Problem":
+    ) -> Problem:
         notes = []
         if is_dask(data):
             given = {"y": y, "sample_weight": weights, "groups": groups, "times": times}
@@ -90,7 +90,7 @@ class Problem:
             notes=notes,
         )
 
-    def only_rows(self, index: Array) -> "Problem":
+    def only_rows(self, index: Array) -> Problem:
         """These positions of `rows` with no trace of the others, to be split automatically."""
         rows = self.rows.take(index)
         return attrs.evolve(
@@ -105,7 +105,7 @@ class Problem:
         everything[self.used] = dense(features)
         return everything
 
-    def validated_by(self, data: Any, y: Any) -> "Problem":
+    def validated_by(self, data: Any, y: Any) -> Problem:
         """With the user's own validation rows, which the end model is never trained on."""
         table, classes = self.schema.read(data), self.rows.target.classes
         labels = np.asarray(y).ravel()

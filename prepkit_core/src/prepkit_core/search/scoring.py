@@ -56,7 +56,7 @@ class Metric:
     named: bool
 
     @classmethod
-    def of(cls, scoring: Any, classifies: bool) -> "Metric":
+    def of(cls, scoring: Any, classifies: bool) -> Metric:
         scoring = ("accuracy" if classifies else "r2") if scoring is None else scoring
         if callable(scoring):
             return cls(getattr(scoring, "__name__", "score"), scoring, named=False)

@@ -18,7 +18,7 @@ def _by_rank(types: Iterable[TFType]) -> tuple[TFType, ...]:
 class Space:
     types: tuple[TFType, ...] = attrs.field(converter=_by_rank)
 
-    def keeping(self, wanted: Callable[[Operator], bool]) -> "Space":
+    def keeping(self, wanted: Callable[[Operator], bool]) -> Space:
         """Only some operators. A type that loses its default takes its first choice instead."""
         types = []
         for tf_type in self.types:

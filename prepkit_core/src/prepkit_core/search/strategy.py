@@ -1,14 +1,12 @@
 """The strategy protocol, and how names and parameters become a chain of strategies."""
 
-from __future__ import annotations
-
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import attrs
 
 from prepkit_core.errors import PrepkitError, choose
+from prepkit_core.plugins.signatures import parameter_names
 
 if TYPE_CHECKING:
     from prepkit_core.plugins.registry import Registry
@@ -46,7 +44,7 @@ def names(value: str | Sequence[str]) -> tuple[str, ...]:
 
 def parameter_keys(name: str, registry: Registry) -> dict[str, str]:
     """The keys that reach a strategy, and the parameter that each one sets."""
-    accepted = inspect.signature(choose("strategy", name, registry.strategies)).parameters
+    accepted = parameter_names(choose("strategy", name, registry.strategies))
     return {key: key for key in accepted} | {f"{name}.{key}": key for key in accepted}
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from prepkit_core.checkpoints.journal import Journal
     from prepkit_core.search.scoring import Metric
 
-T = TypeVar("T")
 Progress = Callable[[str, float], None]
 
 
@@ -50,7 +49,7 @@ class Task:
     model: EndModel
     registry: Registry
     space: Space
-    metric: "Metric | None" = None
+    metric: Metric | None = None
     """The user's own, if any. It then decides between candidates instead of the loss."""
     seed: int = 0
     clock: Clock = attrs.Factory(Clock)
@@ -64,7 +63,7 @@ class Task:
     """Operators that misbehaved in this run."""
     refits: float = 1.0
     """The rows that the run fits after the search, as a multiple of a split's training rows."""
-    journal: "Journal | None" = None
+    journal: Journal | None = None
     _fitters: dict[int, Fitter] = attrs.Factory(dict)
 
     @functools.cached_property
@@ -157,7 +156,7 @@ class Task:
 
         return self.evaluation(self.remembered("evaluation", predict, matrices))
 
-    def remembered(self, name: str, compute: Callable[[], T], *inputs: Any) -> T:
+    def remembered[T](self, name: str, compute: Callable[[], T], *inputs: Any) -> T:
         """`compute()`, or what it gave an earlier run with the same checkpoint.
 
         `inputs` are all that it depends on besides this task. It may return JSON values, tuples,
@@ -198,7 +197,7 @@ class Task:
         gain, error = mean_and_error(old.losses - new.losses, self.scored)
         return gain > errors * error
 
-    def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> list[T]:
+    def map[T](self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> list[T]:
         """Call a function on each tuple of arguments, on `n_jobs` threads or joblib's backend."""
         from prepkit_core.workers import run_jobs
 

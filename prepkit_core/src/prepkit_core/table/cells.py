@@ -1,7 +1,7 @@
 """One untyped column, whatever array holds it, and the spellings of a missing cell."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from prepkit_core.errors import PrepkitError
 
-Cells: TypeAlias = Any
+type Cells = Any
 """A one-dimensional NumPy array or pandas extension array."""
 
 MISSING_LABELS = frozenset(
@@ -54,7 +54,7 @@ def narrow(cells: Cells) -> Cells:
     dtype = {"string": "str", "floating": "Float64", "integer": "Int64", "boolean": "boolean"}
     try:
         return pd.array(cells, dtype=dtype[content]) if content in dtype else cells
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         return cells
 
 
@@ -79,4 +79,5 @@ def factorize(cells: Cells) -> tuple[np.ndarray, list[Any]]:
 def map_cells(cells: Cells, parse: Callable[[Any], Any], dtype: type) -> np.ndarray:
     """Parse each distinct cell once."""
     codes, uniques = factorize(cells)
-    return np.array([*map(parse, uniques), parse(None)], dtype=dtype).take(codes)
+    parsed: np.ndarray = np.array([*map(parse, uniques), parse(None)], dtype=dtype).take(codes)
+    return parsed

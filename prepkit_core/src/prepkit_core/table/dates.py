@@ -48,7 +48,7 @@ def formatted_date(text: str, date_format: str) -> float | None:
     """Read a date by a `strptime` format."""
     try:
         return _seconds(datetime.strptime(text, date_format))
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return None
 
 
@@ -111,7 +111,8 @@ def native_dates(cells: Cells) -> np.ndarray | None:
     if cells.dtype.kind != "M":
         return None
     moments = pd.DatetimeIndex(cells).as_unit("us")
-    return np.where(moments.isna(), np.nan, moments.asi8 / 1e6)
+    seconds: np.ndarray = np.where(moments.isna(), np.nan, moments.asi8 / 1e6)
+    return seconds
 
 
 def plain_dates(text: pa.Array) -> np.ndarray:

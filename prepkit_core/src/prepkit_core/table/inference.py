@@ -38,7 +38,7 @@ class _Evidence:
     cells: list[Any] = attrs.Factory(list)
 
     @classmethod
-    def gather(cls, name: str, cells: Cells, declaration: str | None) -> "_Evidence":
+    def gather(cls, name: str, cells: Cells, declaration: str | None) -> _Evidence:
         spec = None if declaration is None else declared_spec(name, declaration)
         if spec and (spec.kind == "category" or spec.date_format):
             return cls(spec)

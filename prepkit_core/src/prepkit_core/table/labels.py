@@ -26,7 +26,7 @@ def label_of(cell: object, verbatim: bool = False) -> str | None:
     elif is_null(cell):
         return None
     elif isinstance(cell, float | np.floating):
-        return str(int(cell) if cell.is_integer() else float(cell))
+        return str(int(cell) if float(cell).is_integer() else float(cell))
     elif isinstance(cell, timedelta | np.timedelta64):
         try:
             return str(pd.Timedelta(cell))

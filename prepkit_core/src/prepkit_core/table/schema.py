@@ -29,7 +29,7 @@ class Schema:
     named: bool = attrs.field(default=True, validator=attrs.validators.instance_of(bool))
 
     @classmethod
-    def infer(cls, data: Any, types: Mapping[str, str] | None = None) -> tuple["Schema", Table]:
+    def infer(cls, data: Any, types: Mapping[str, str] | None = None) -> tuple[Schema, Table]:
         """Type the columns of a frame, array or list of rows, and read them.
 
         `types` maps a column to number, category or date, with an optional rule after a colon.
@@ -109,7 +109,7 @@ class Schema:
             )
         return list(zip(specs, positions, strict=True))
 
-    def declaring(self, types: Mapping[str, str]) -> "Schema":
+    def declaring(self, types: Mapping[str, str]) -> Schema:
         """With other rules for reading some columns, whose kinds stay as they were fitted."""
         specs = list(self.columns)
         places = locate(list(types), [spec.name for spec in specs])
@@ -142,7 +142,7 @@ class Schema:
         return {"named": self.named, "columns": columns}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Schema":
+    def from_json(cls, data: Mapping[str, Any]) -> Schema:
         """Rebuild a schema from `to_json`'s data, refusing anything else."""
         try:
             if not isinstance(data["columns"], list) or len(data["columns"]) > MAX_COLUMNS:

@@ -110,4 +110,4 @@ def _from_array(data: Any) -> Source:
             " column, or array.reshape(1, -1) if it is one row."
         )
     row = array[0].tolist() if len(array) == 1 and array.dtype == float else None
-    return Source(None, len(array), array.shape[1], lambda at: as_cells(array[:, at]), row)
+    return Source(None, len(array), array.shape[-1], lambda at: as_cells(array[:, at]), row)

@@ -105,7 +105,7 @@ class ColumnSpec:
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if infinite.any() else values
 
-    def in_file(self, conventions: frozenset[str]) -> "ColumnSpec":
+    def in_file(self, conventions: frozenset[str]) -> ColumnSpec:
         """The rules for a file that shows these decimal marks and date orders."""
         shown = conventions.intersection(OTHER_MARK if self.kind == "number" else ORDERS)
         if self.declared or self.date_format or self.kind == "category" or len(shown) != 1:

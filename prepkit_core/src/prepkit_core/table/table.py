@@ -21,7 +21,7 @@ class Table:
     kinds: dict[str, Kind]
     n_rows: int
 
-    def take(self, rows: np.ndarray | slice) -> "Table":
+    def take(self, rows: np.ndarray | slice) -> Table:
         """Select rows by position."""
         if isinstance(picked := self.columns, _Picked):
             return picked.table.take(picked.rows[rows])
@@ -29,7 +29,7 @@ class Table:
         # Counted apart from the columns, since there may be none.
         return Table(columns, self.kinds, len(np.broadcast_to(False, self.n_rows)[rows]))
 
-    def view(self, rows: np.ndarray) -> "Table":
+    def view(self, rows: np.ndarray) -> Table:
         """`take` without the copy: a column is picked out each time that it is read."""
         return Table(_Picked(self, rows), self.kinds, len(rows))
 

@@ -39,13 +39,13 @@ class Target:
         """What kind of prediction this target asks for."""
         return "regression" if self.classes is None else "classification"
 
-    def take(self, rows: np.ndarray | slice) -> "Target":
+    def take(self, rows: np.ndarray | slice) -> Target:
         """Select rows by position. The class list stays whole."""
         return Target(self.values[rows], self.classes)
 
     def standardized(
         self, rows: np.ndarray | slice = slice(None), weights: np.ndarray | None = None
-    ) -> tuple["Target", float, float]:
+    ) -> tuple[Target, float, float]:
         """Numbers less the mean of `rows`, over their deviation; then those two. Classes stay."""
         if self.classes is not None:
             return self, 0.0, 1.0
@@ -98,7 +98,7 @@ def _one_column(y: Any) -> Cells:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     cells = np.asarray(y, dtype=object) if isinstance(y, list | tuple) else as_cells(y)
-    if cells.ndim == 2 and cells.shape[1] == 1:
+    if cells.shape[1:] == (1,):
         cells = np.asarray(cells)[:, 0]
     if cells.ndim != 1:
         raise PrepkitError(f"y should be a 1d array: one target column, not shape {cells.shape}.")

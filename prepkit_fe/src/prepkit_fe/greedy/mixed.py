@@ -50,7 +50,9 @@ def _drawn(pool: Pool, choices: list[list[Node]]) -> Iterator[tuple[Node, ...]]:
         return
     appeals = [1 / np.arange(3.0, len(nodes) + 3) for nodes in choices]
     places = [pool.rng.choice(len(a), 6 * TRIES, p=a / a.sum()) for a in appeals]
-    drawn = (tuple(map(list.__getitem__, choices, row)) for row in zip(*places, strict=True))
+    drawn = (
+        tuple(map(list.__getitem__, choices, row, strict=True)) for row in zip(*places, strict=True)
+    )
     distinct = {frozenset(nodes): nodes for nodes in drawn if len(set(nodes)) == len(nodes)}
     yield from list(distinct.values())[:TRIES]
 

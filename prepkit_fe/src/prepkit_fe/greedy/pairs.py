@@ -147,7 +147,7 @@ def _node(pool: Pool, form: Form, first: int, second: int) -> Node:
         return left.then(form.operator, *[right][: len(form.operator.accepts) - 1])
     centers, scales = pool.centers[[first, second]], pool.scales[[first, second]]
     if form.operator.name == "product":
-        left, right = map(_shifted, (left, right), -centers, scales)
+        left, right = map(_shifted, (left, right), -centers, scales, strict=True)
         return left.then(form.operator, right)
     # A larger weight could make the result too large to square.
     ratio = form.sign * short(min(scales[0] / scales[1], 1e30), 2)

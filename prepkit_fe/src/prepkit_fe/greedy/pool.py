@@ -117,4 +117,4 @@ class Pool:
         """Whether one readable formula can hold these nodes."""
         sources = frozenset().union(*(self.sources[member] for member in members))
         length = sum(self.lengths[member] for member in members) + extra_length
-        return len(sources) <= self.options.max_columns and length <= MAX_LENGTH
+        return len(sources) <= self.options.max_columns and bool(length <= MAX_LENGTH)

@@ -37,11 +37,11 @@ class Policy:
     """Stands for the tables and the seed of meta-training."""
 
     @classmethod
-    def fresh(cls, actions: Sequence[str], arities: Array, seed: int) -> "Policy":
+    def fresh(cls, actions: Sequence[str], arities: Array, seed: int) -> Policy:
         inputs = SHARED_SIZE + SIZE_PER_ACTION * len(actions)
         return cls(list(actions), arities, fresh_weights(inputs, len(actions), seed))
 
-    def for_actions(self, actions: Sequence[str], arities: Array) -> "Policy":
+    def for_actions(self, actions: Sequence[str], arities: Array) -> Policy:
         """An action that it has not met starts just above the mean of those with as many inputs."""
         same = np.equal.outer(np.array(self.actions), np.array(actions))
         alike = np.where(same.any(axis=0), same, np.equal.outer(self.arities, arities))
@@ -60,7 +60,7 @@ class Policy:
             np.savez(file, *self.weights, version=VERSION, **fields)
 
     @classmethod
-    def load(cls, path: Path) -> "Policy":
+    def load(cls, path: Path) -> Policy:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
                 if saved["version"] != VERSION:

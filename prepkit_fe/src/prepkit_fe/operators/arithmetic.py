@@ -14,7 +14,8 @@ def _floor(block: Array) -> Array:
     """What stands in for zero: half the smallest magnitude seen, so that order is kept."""
     sizes = np.abs(block)
     smallest = np.min(sizes, axis=0, where=sizes > 0, initial=np.inf)
-    return np.where(np.isfinite(smallest), np.maximum(smallest / 2, LEAST_FLOOR), 1.0)
+    floors: Array = np.where(np.isfinite(smallest), np.maximum(smallest / 2, LEAST_FLOOR), 1.0)
+    return floors
 
 
 @attrs.frozen(kw_only=True)

@@ -42,10 +42,12 @@ class Rule(Operator):
         holds = tests[0]
         for test in tests[1:]:
             holds = holds & test
-        return np.where(holds, 1.0, 0.0)
+        flags: Array = np.where(holds, 1.0, 0.0)
+        return flags
 
     def formula(self, state: State, inputs: Sequence[str], part: int) -> str:
-        return " and ".join(map(_condition, inputs, state["low"], state["high"], state["flags"]))
+        bounds = state["low"], state["high"], state["flags"]
+        return " and ".join(map(_condition, inputs, *bounds, strict=True))
 
 
 def _condition(text: str, low: float | None, high: float | None, flag: bool) -> str:

@@ -52,7 +52,7 @@ class ForestStandIn(StandIn):
         self.residuals = Residuals.of(self.predicted, self.rows)
         gains /= 2 * noise * grown
         # Useless columns scatter evenly around zero, so those below it show how far.
-        scatter = np.sqrt((np.minimum(gains, 0) ** 2).sum() / max((gains < 0).sum(), 1))
+        scatter = np.sqrt((np.minimum(gains, 0) ** 2).sum() / max(int((gains < 0).sum()), 1))
         self.worth = {node: gain - 2 * scatter - 0.5 for node, gain in self.totals(gains).items()}
 
     def _blocks(self) -> Array:

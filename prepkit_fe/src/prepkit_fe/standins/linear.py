@@ -23,7 +23,7 @@ class StraightResiduals(Residuals):
     def evidence(self, values: Array) -> float:
         return log_odds(self._scores(values[:, None])[0], np.ones(1))
 
-    def sampled(self, places: Array, chances: Array) -> "StraightResiduals":
+    def sampled(self, places: Array, chances: Array) -> StraightResiduals:
         plain, basis = super().sampled(places, chances), self.basis[places]
         mean = plain.curvatures.mean(axis=0)
         overlaps = basis.T @ (mean[:, None] * basis)
@@ -37,7 +37,7 @@ class StraightResiduals(Residuals):
         scores: Array = (self._scores(values.T)[0] ** 2).sum(axis=0)
         return scores
 
-    def after(self, values: Array) -> "StraightResiduals":
+    def after(self, values: Array) -> StraightResiduals:
         scores, direction = self._scores(values[:, None])
         along = np.sqrt(self.curvatures * self.curvatures.mean(axis=0)) * direction[:, 0]
         return attrs.evolve(

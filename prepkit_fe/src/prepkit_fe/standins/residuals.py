@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping
-from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -10,7 +9,6 @@ import scipy.fft
 
 from prepkit_core import Array, Rows, outcomes
 
-Key = TypeVar("Key")
 BINS = 16
 RIDGE = 1.0
 # Prior variances of an effect, as multiples of the variance that noise gives it.
@@ -30,7 +28,7 @@ class Residuals:
     curvatures: Array
 
     @classmethod
-    def of(cls, predicted: Array, rows: Rows) -> "Residuals":
+    def of(cls, predicted: Array, rows: Rows) -> Residuals:
         aims = outcomes(rows.target)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
         if rows.target.n_classes:
@@ -64,14 +62,14 @@ class Residuals:
         logs = sums**2 * variances / (1 + variances * masses) - np.log1p(variances * masses)
         return float(logs.sum(axis=(1, 2)).max() / 2)
 
-    def after(self, values: Array) -> "Residuals":
+    def after(self, values: Array) -> Residuals:
         """What is left once the feature has explained its part."""
         bins = _bins(values, self._influence)
         sums, masses = self._by_bin(bins)
         steps = (sums / (masses + RIDGE)).take(bins, axis=1)
         return attrs.evolve(self, gradients=self.gradients - self.curvatures * steps)
 
-    def sampled(self, places: Array, chances: Array) -> "Residuals":
+    def sampled(self, places: Array, chances: Array) -> Residuals:
         """On some rows, each weighted by the inverse of its chance of being drawn."""
         gradients = self.gradients[:, places] / chances
         curvatures = self.curvatures[:, places] / chances**2
@@ -100,7 +98,7 @@ class Residuals:
         scores: Array = ((unit * slopes) @ unit.T) ** 2 / masses.sum()
         return scores
 
-    def select(
+    def select[Key](
         self, values: Mapping[Key, Array], costs: Mapping[Key, float], most: int, least: float = 0
     ) -> list[Key]:
         """The features whose evidence passes their cost, each after those chosen before it.

@@ -45,7 +45,7 @@ class Loss:
     unit: float = 1.0
 
     @classmethod
-    def of(cls, target: Target, weights: Array | None, device: str = "cpu") -> "Loss":
+    def of(cls, target: Target, weights: Array | None, device: str = "cpu") -> Loss:
         target, shift, unit = target.standardized()
         aims = torch.tensor(target.values, dtype=None if target.n_classes else torch.float32)
         scaled = (

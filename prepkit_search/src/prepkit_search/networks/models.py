@@ -22,7 +22,7 @@ class TwoLayerNetwork(EndModel):
     name: str = "mlp"
     family: Literal["network"] = "network"
 
-    def build(self, inputs: int, outputs: int, seed: int) -> "nn.Module":
+    def build(self, inputs: int, outputs: int, seed: int) -> nn.Module:
         from prepkit_search.engine.learner import layers
 
         return layers([inputs, HIDDEN_UNITS, outputs], seed)
