@@ -22,14 +22,15 @@ def _table(rows: int, *shape: int) -> Loader:
     return partial(planted, rows + SCORED, *shape)
 
 
+# No commas in the names, since --tables splits there.
 CASES: dict[str, Loader] = {
     "200 by 10": _table(200, 10),
-    "100,000 by 50": _table(100_000, 50),
-    "1,000,000 by 50": _table(1_000_000, 50),
-    "5,000 by 200": _table(5_000, 200),
-    "5,000 by 2,000": _table(5_000, 2_000),
-    "50,000 by 20, 30 classes": _table(50_000, 20, 30),
-    "500,000 by 20, half with 5,000 levels": _table(500_000, 10, 2, 10, 5_000),
+    "100k by 50": _table(100_000, 50),
+    "1M by 50": _table(1_000_000, 50),
+    "5k by 200": _table(5_000, 200),
+    "5k by 2k": _table(5_000, 2_000),
+    "50k by 20 with 30 classes": _table(50_000, 20, 30),
+    "500k by 20 with 10 of 5k levels": _table(500_000, 10, 2, 10, 5_000),
 }
 
 
