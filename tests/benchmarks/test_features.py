@@ -23,6 +23,9 @@ from benchmarks.rivals.graph_random import GraphRandom
 from benchmarks.rivals.lfe import train_advisers
 from prepkit_core import PrepkitError, task_for
 
+# Measurements fork on purpose, while the libraries' thread pools are idle.
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+
 FAKE_OPENFE = """
 import os
 class OpenFE:

@@ -19,6 +19,9 @@ from benchmarks.suites import GROUPS, SUITES
 from benchmarks.tables import generated
 from benchmarks.tools import Fitted, validating_on, with_all_rows, worst_of
 
+# Measurements fork on purpose, while the libraries' thread pools are idle.
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+
 PAGE = "before\n<!-- paper: start -->\nold\n<!-- paper: end -->\nafter\n"
 
 
