@@ -1,6 +1,7 @@
 """The primitives that NumPy lacks. Operators that use them can still be exported."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,10 @@ def level_index(block: Array, levels: Sequence[str | None]) -> Array:
     """Each category's position in `levels`, or `len(levels)` for any other."""
     if not isinstance(block, np.ndarray):
         return block.level_index(levels)
-    import pandas as pd
-
     positions = {level: position for position, level in enumerate(levels)}
-    codes, present = pd.factorize(block.ravel())
-    found = [positions.get(level, len(levels)) for level in [*present, None]]
-    index: Array = np.array(found)[codes].reshape(block.shape)
-    return index
+    # Twice as fast as pandas' factorize, which hashes every string anew.
+    found = map(positions.get, block.ravel().tolist(), repeat(len(levels)), strict=False)
+    return np.fromiter(found, np.intp, block.size).reshape(block.shape)
 
 
 def lookup(table: Array, index: Array) -> Array:
