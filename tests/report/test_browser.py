@@ -1,5 +1,6 @@
 """The page as headless Chromium shows it."""
 
+import os
 import shutil
 
 import pytest
@@ -8,7 +9,9 @@ from playwright.sync_api import sync_playwright
 from prepkit_core.report.page import framed, render
 
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed"
+)
 
 
 @pytest.fixture(scope="module")
