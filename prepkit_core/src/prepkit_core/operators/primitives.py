@@ -1,8 +1,6 @@
 """The primitives that NumPy lacks. Operators that use them can still be exported."""
 
 from collections.abc import Sequence
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
@@ -13,10 +11,16 @@ def level_index(block: Array, levels: Sequence[str | None]) -> Array:
     """Each category's position in `levels`, or `len(levels)` for any other."""
     if not isinstance(block, np.ndarray):
         return block.level_index(levels)
+    import pandas as pd
+
+    cells = block.ravel()
+    codes, distinct = pd.factorize(_identities(cells) if cells.dtype == object else cells)
+    examples = np.zeros(len(distinct) + 1, np.intp)  # The spare place is for NaN's code, -1.
+    examples[codes] = np.arange(len(cells))
     positions = {level: position for position, level in enumerate(levels)}
-    # Twice as fast as pandas' factorize, which hashes every string anew.
-    found = map(positions.get, block.ravel().tolist(), repeat(len(levels)), strict=False)
-    return np.fromiter(found, np.intp, block.size).reshape(block.shape)
+    found = [positions.get(cell, len(levels)) for cell in cells[examples[:-1]].tolist()]
+    index: Array = np.array([*found, len(levels)])[codes].reshape(block.shape)
+    return index
 
 
 def lookup(table: Array, index: Array) -> Array:
@@ -27,6 +31,16 @@ def lookup(table: Array, index: Array) -> Array:
 
 def is_missing(block: Array) -> Array:
     """Where a block of either kind has gaps."""
-    nothing: Any = None
-    gaps: Array = np.equal(block, nothing) if block.dtype == object else np.isnan(block)
+    gaps: Array
+    if block.dtype != object:
+        gaps = np.isnan(block)
+    elif isinstance(block, np.ndarray):
+        gaps = _identities(block) == id(None)
+    else:
+        gaps = np.equal(block, None)
     return gaps
+
+
+def _identities(block: Array) -> Array:
+    """Each cell's `id`. A column repeats a few objects, and numbers compare ten times as fast."""
+    return np.frombuffer(block.tobytes(), np.uintp).reshape(block.shape)
