@@ -1,5 +1,6 @@
 """Large files through the command line, and two Dask workers against one."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from prepkit_core import PrepClassifier, PrepkitError, PrepSearch
 from prepkit_core.files import write_frame
 
 ROW_GROUP = 1_000_000
+DASK_RUNS = 3
 BUILTIN = {"space": "builtin"}
 # A process starts with its parent's peak memory, so a small parent has to measure it.
 WEIGH = (
@@ -99,7 +101,9 @@ def two_workers(rows: int, sets: int) -> Weighed:
             search(1, 200)  # Imports, here and on the workers.
             return _seconds(lambda: search(sets, rows))
 
-    return (f"`fel` on two Dask workers, {sets} sets", seconds(2), "one worker", seconds(1)), 0
+    pairs = [(seconds(2), seconds(1)) for _ in range(DASK_RUNS)]
+    two, one = map(statistics.median, zip(*pairs, strict=True))
+    return (f"`fel` on two Dask workers, {sets} sets", two, "one worker", one), 0
 
 
 def _prepkit(*arguments: object) -> tuple[float, float]:
