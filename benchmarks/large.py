@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import joblib
@@ -15,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.comparison import Options, Outcome
 from benchmarks.tables import planted
-from benchmarks.timings import Row, outcome_of
+from benchmarks.timings import Row, outcome_of, wall_seconds
 from prepkit_core import PrepClassifier, PrepkitError, PrepSearch
 from prepkit_core.files import write_frame
 
@@ -61,7 +60,7 @@ def applying(folder: Path, rows: int) -> Weighed:
         for start in range(0, rows, len(group)):
             writer.write_table(group[: rows - start])
     seconds, peak = _prepkit("apply", recipe, data, "--out", out)
-    reading = _seconds(lambda: sum(map(len, pq.ParquetFile(data).iter_batches())))
+    reading = wall_seconds(lambda: sum(map(len, pq.ParquetFile(data).iter_batches())))
     data.unlink()
     out.unlink()
     return (f"`prepkit apply`, {rows:,} by 10, Parquet", seconds, "Arrow reading it", reading), peak
@@ -76,7 +75,8 @@ def fitting(data: Path, rows: int) -> Weighed:
     export, _ = _prepkit("export", recipe, "--to", "sql", "--out", query)
     estimator = PrepClassifier(strategy_params=BUILTIN, holdout=0.2, n_jobs=-1)
     what = f"`prepkit fit --report` and `export`, {rows:,} by 50, `{data.suffix}`"
-    return (what, fit + export, "`PrepClassifier.fit`", _seconds(lambda: estimator.fit(X, y))), peak
+    in_memory = wall_seconds(lambda: estimator.fit(X, y))
+    return (what, fit + export, "`PrepClassifier.fit`", in_memory), peak
 
 
 def two_workers(rows: int, sets: int) -> Weighed:
@@ -99,7 +99,7 @@ def two_workers(rows: int, sets: int) -> Weighed:
             joblib.parallel_config(backend="dask"),
         ):
             search(1, 200)  # Imports, here and on the workers.
-            return _seconds(lambda: search(sets, rows))
+            return wall_seconds(lambda: search(sets, rows))
 
     pairs = [(seconds(2), seconds(1)) for _ in range(DASK_RUNS)]
     two, one = map(statistics.median, zip(*pairs, strict=True))
@@ -116,9 +116,3 @@ def _prepkit(*arguments: object) -> tuple[float, float]:
     if done.returncode:
         raise PrepkitError(f"prepkit {arguments[0]} failed:\n{done.stderr}")
     return time.perf_counter() - started, float(done.stdout)
-
-
-def _seconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started

@@ -1,11 +1,9 @@
 """What the command line and a plugin's operator cost, on generated tables."""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,7 +16,7 @@ from benchmarks.comparison import Options, Outcome
 from benchmarks.measuring import measure
 from benchmarks.protocols import EIGHTY_PERCENT
 from benchmarks.tables import BOUND, generated
-from benchmarks.timings import Row, outcome_of
+from benchmarks.timings import Row, outcome_of, wall_seconds
 from benchmarks.tools import Tool, prep
 from prepkit_core import Array, PrepClassifier, PrepkitError, as_operator
 
@@ -40,7 +38,8 @@ def overheads(options: Options) -> Outcome:
 def start_up() -> Row:
     python = partial(subprocess.run, [sys.executable, "-c", "pass"], check=True)
     usage = partial(_prepkit, "--help")
-    return "`prepkit --help`", _seconds(usage), "starting Python", _seconds(python)
+    ours, bare = wall_seconds(usage, REPEATS), wall_seconds(python, REPEATS)
+    return "`prepkit --help`", ours, "starting Python", bare
 
 
 def operators(rows: int, repeats: int = REPEATS) -> Iterator[Row]:
@@ -80,9 +79,9 @@ def commands(rows: int, repeats: int = 3) -> Iterator[Row]:
         for name, arguments, made, method in cases:
             yield (
                 f"`prepkit {name}`, {rows:,} rows",
-                _seconds(partial(_prepkit_into, made, name, *arguments), repeats),
+                wall_seconds(partial(_prepkit_into, made, name, *arguments), repeats),
                 f"`PrepClassifier.{name}`",
-                _seconds(method, repeats),
+                wall_seconds(method, repeats),
             )
 
 
@@ -100,13 +99,3 @@ def _prepkit(*arguments: object) -> None:
     )
     if done.returncode:
         raise PrepkitError(f"prepkit {arguments[0]} failed:\n{done.stderr}")
-
-
-def _seconds(action: Callable[[], object], repeats: int = REPEATS) -> float:
-    """The median wall time."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)

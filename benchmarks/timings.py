@@ -1,6 +1,8 @@
 """Suites whose every row is one time against another."""
 
-from collections.abc import Sequence
+import statistics
+import time
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -8,6 +10,16 @@ from benchmarks.comparison import Outcome
 
 # What was measured, its seconds, what it is compared with, and the seconds of that.
 Row = tuple[str, float, str, float]
+
+
+def wall_seconds(action: Callable[[], object], repeats: int = 1) -> float:
+    """The median wall time."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
 
 
 def outcome_of(rows: Sequence[Row]) -> Outcome:
